@@ -1,0 +1,37 @@
+"""Array types, and the few numpy idioms that several parts share."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+Records: TypeAlias = NDArray[Any]
+
+
+def softmax(scores: Floats) -> Floats:
+    powers = np.exp(scores - scores.max(-1, keepdims=True))
+    shares: Floats = powers / powers.sum(-1, keepdims=True)
+    return shares
+
+
+def pad(rows: Sequence[Sequence[int] | Ints], filler: int) -> Ints:
+    """Rows of unequal length as one [rows, longest] array."""
+    padded = np.full((len(rows), max(map(len, rows))), filler, np.int64)
+    for line, row in zip(padded, rows, strict=True):
+        line[: len(row)] = row
+    return padded
+
+
+def pick(values: NDArray[Any], columns: Ints) -> NDArray[Any]:
+    """values[row, columns[row]] for each row; several times quicker than `take_along_axis` on small arrays."""
+    return values[np.arange(len(columns))[:, None], columns]
+
+
+def first_occurrences(tokens: Ints) -> Bools:
+    """Whether each token of [rows, n] is the first of its kind in its row."""
+    firsts: Bools = (tokens[:, :, None] == tokens[:, None, :]).argmax(-1) == np.arange(tokens.shape[1])
+    return firsts

@@ -1,0 +1,38 @@
+"""The child process that downloads and converts a model: `python -m engine.models.convert NAME FOLDER OUT PRECISION`.
+
+A process of its own keeps torch's memory, warnings and hold on the interpreter out of the editor, and can be stopped.
+Each line on stdout names the stage that begins, or, after `!`, what went wrong.
+"""
+
+import sys
+from pathlib import Path
+from typing import cast
+
+from engine.models.architectures import Checkpoint
+from engine.models.spec import Precision
+
+
+def _announce(line: str) -> None:
+    print(line, flush=True)
+
+
+def main(name: str, folder: str, out: str, precision: str) -> int:
+    checkpoint = Checkpoint(name, Path(folder))
+    try:
+        if not Path(name).is_dir():
+            from engine.models.hub import fetch_weights
+
+            _announce("Downloading the weights")
+            fetch_weights(checkpoint)
+        _announce("Reading the weights")
+        from engine.models.export import export
+
+        export(checkpoint, Path(out), cast(Precision, precision), _announce)
+    except Exception as error:  # whatever a foreign checkpoint sets off must reach the user as one line
+        _announce(f"!{(str(error).strip() or type(error).__name__).splitlines()[0]}")
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

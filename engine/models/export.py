@@ -1,0 +1,85 @@
+"""Export a checkpoint's step modules as ONNX graphs. With the modules themselves, the only user of torch here."""
+
+import hashlib
+import importlib
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import onnx
+import torch
+from torch.export import Dim
+
+from engine.models.architectures import Checkpoint
+from engine.models.quantise import quantise
+from engine.models.spec import MAX_TOKENS, STEP_OUTPUTS, ModelSpec, Precision, layer_names
+
+
+def _fingerprint(files: list[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in sorted(files):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:32]
+
+
+def _write_graph(module: torch.nn.Module, path: Path, precision: Precision, **signature: Any) -> None:
+    program = torch.onnx.export(module.eval(), dynamo=True, opset_version=23, verbose=False, **signature)
+    assert program is not None
+    program.save(path, external_data=True)  # a graph over 2 GB cannot hold its own weights
+    if precision == "int8":
+        model, weights = quantise(onnx.load(path)), path.with_name(f"{path.name}.data")
+        weights.unlink()
+        onnx.save(model, path, save_as_external_data=True, location=weights.name)
+
+
+@torch.no_grad()
+def export(checkpoint: Checkpoint, out: Path, precision: Precision, announce: Callable[[str], None]) -> None:
+    """Write all that the runtime needs into `out`."""
+    folder, architecture = checkpoint.folder, checkpoint.architecture
+    encoder, step = importlib.import_module(architecture.module).build(folder)
+    layers, free = len(step.stack.layers), Dim.DYNAMIC
+    tokens, padding = torch.ones(2, 7, dtype=torch.long), torch.zeros(2, 1, 1, 7)
+    cross = [tensor.contiguous() for tensor in encoder(tokens, padding)]
+    _, heads, _, head_width = cross[1].shape
+
+    announce("Converting the encoder")
+    _write_graph(
+        encoder,
+        out / "encoder.onnx",
+        precision,
+        args=(tokens, padding),
+        input_names=["tokens", "padding"],
+        output_names=layer_names("cross", layers),
+        dynamic_shapes=({0: free, 1: free}, {0: free, 3: free}),
+    )
+    announce("Converting the decoder")
+    past = [torch.zeros(2, heads, 5, head_width) for _ in cross]
+    _write_graph(
+        step,
+        out / "step.onnx",
+        precision,
+        args=(tokens[:, :3].clone(), torch.zeros(2, 3, 8, dtype=torch.long), padding, cross, past),
+        input_names=["tokens", "distances", "padding", *layer_names("cross", layers), *layer_names("past", layers)],
+        output_names=[*STEP_OUTPUTS, *layer_names("present", layers)],
+        dynamic_shapes=(
+            {0: free, 1: free},
+            {0: free, 1: free, 2: free},
+            {0: free, 3: free},
+            [{0: free, 3 - i % 2: free} for i in range(len(cross))],
+            [{0: free, 2: free}] * len(past),
+        ),
+    )
+    for path in checkpoint.small_files():
+        shutil.copyfile(path, out / path.name)
+    vocabulary_size, key_width = step.head.weight.shape
+    ModelSpec(
+        fingerprint=_fingerprint([*checkpoint.weight_files(), *checkpoint.vocabulary_files()]),
+        layers=layers,
+        heads=heads,
+        head_width=head_width,
+        key_width=key_width,
+        vocabulary_size=vocabulary_size,
+        max_tokens=min(MAX_TOKENS, checkpoint.config.get("max_position_embeddings", MAX_TOKENS)),
+    ).write(out)
