@@ -1,0 +1,105 @@
+"""The datastore in RAM: a key and a token for each target token of each entry."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from rapidfuzz import process
+from rapidfuzz.distance import Indel
+
+from engine.arrays import Floats, Ints, Records, pick
+from engine.memory.counts import Counts, contexts
+from engine.memory.index import Index
+from engine.memory.passages import POSITION, REACH, Passage, histories, surroundings
+
+SUFFIX = 8
+"""How many of the tokens before it a row remembers."""
+ROW = np.dtype(
+    [
+        *POSITION.descr,
+        ("entry", "<i8"),
+        ("passage", "<i4"),
+        ("confirmed", "?"),
+        ("history", "<i4", SUFFIX),
+        ("surroundings", "<i4", 2 * REACH + 1),
+    ],
+    align=True,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Neighbours:
+    distances: Floats  # [queries, k], squared
+    rows: Ints  # [queries, k]
+    records: Records  # [queries, k] of ROW
+
+
+def _as_string(tokens: Ints) -> str:
+    """One character for each token, which is the form that rapidfuzz compares fastest."""
+    return "".join(map(chr, tokens.tolist()))
+
+
+class Datastore:
+    def __init__(self, key_width: int) -> None:
+        self.index = Index(key_width, ROW)
+        self.counts = Counts()
+        self._sources: list[str] = []
+        self._starts = [0]
+        self._key_sum = np.zeros(key_width)
+        self.spread = 1.0
+        """The mean squared distance between two keys: the yardstick that makes models comparable."""
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    @property
+    def passage_count(self) -> int:
+        return len(self._sources)
+
+    def add(self, entry: int, passage: Passage, confirmed: bool) -> None:
+        rows = np.empty(len(passage.positions), ROW)
+        rows[list(POSITION.names or ())] = passage.positions
+        rows["entry"], rows["passage"], rows["confirmed"] = entry, self.passage_count, confirmed
+        rows["history"] = histories(rows["token"], SUFFIX)
+        rows["surroundings"] = surroundings(passage.source)[rows["focus"]]
+        self.index.add(passage.keys, rows)
+        self._sources.append(_as_string(passage.source))
+        self._starts.append(len(self))
+        self._tally(rows, passage.keys, 1)
+
+    def remove(self, entries: Collection[int]) -> None:
+        doomed = np.isin(self.index.records["entry"], list(entries))
+        if not doomed.any():
+            return
+        rows, keys = self.index.records[doomed], self.index.vectors(np.flatnonzero(doomed))
+        self.index.remove(doomed)
+        passages = self.index.records["passage"]
+        kept, starts, passages[:] = np.unique(passages, return_index=True, return_inverse=True)
+        self._sources = [self._sources[passage] for passage in kept]
+        self._starts = [*starts.tolist(), len(self)]
+        self._tally(rows, keys, -1)
+
+    def _tally(self, rows: Records, keys: Floats, sign: int) -> None:
+        self.counts.change(
+            contexts(rows["history"], rows["surroundings"][:, REACH], rows["guess"]), rows["token"], sign
+        )
+        self._key_sum += sign * keys.sum(0, dtype=np.float64)
+        if (size := len(self)) > 1:
+            self.spread = max(2 * (size**2 - float(self._key_sum @ self._key_sum)) / (size * (size - 1)), 0.05)
+        else:
+            self.spread = 1.0
+
+    def search(self, keys: Floats, k: int) -> Neighbours:
+        """Nearest first; among equals, the newest."""
+        distances, rows = self.index.search(keys, k)
+        order = np.lexsort((-rows, distances.round(4)))
+        rows = pick(rows, order)
+        return Neighbours(pick(distances, order), rows, self.index.records[rows])
+
+    def similarity(self, source: Ints) -> Floats:
+        """How alike each passage's source is to this one, from 0 to 1."""
+        scores: Floats = process.cdist([_as_string(source)], self._sources, scorer=Indel.normalized_similarity)[0]
+        return scores
+
+    def rows_of(self, passages: Ints) -> Ints:
+        return np.concatenate([np.arange(self._starts[i], self._starts[i + 1]) for i in passages])

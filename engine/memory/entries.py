@@ -1,0 +1,131 @@
+"""Reading and writing entries, inside a transaction that the caller holds."""
+
+import hashlib
+import unicodedata
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Any, TypeVar
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, delete, func, insert, or_, select, update
+
+from engine.memory.database import now
+from engine.memory.entry import Context, Entry, Job, Kind, Pair, Selection
+from engine.memory.tables import encodings, entries, feedback, learnt_terms, origins
+
+T = TypeVar("T")
+_UNDATED = datetime.min.replace(tzinfo=UTC)
+
+EVERY = select(entries, origins.c.kind, origins.c.job, origins.c.job_key).join(origins).where(origins.c.visible)
+CURRENT = EVERY.where(~entries.c.replaced)
+_WITH_SOURCE = CURRENT.where(entries.c.source_digest == bindparam("digest"))
+_JOB = select(origins.c.id).where(
+    origins.c.kind == Kind.CONFIRMED,
+    origins.c.job.is_not_distinct_from(bindparam("job")),
+    origins.c.job_key.is_not_distinct_from(bindparam("job_key")),
+)
+
+
+def chunks(items: Iterable[T], size: int = 500) -> Iterator[list[T]]:
+    """Few enough at a time for one statement, or one short transaction."""
+    rest = iter(items)
+    while chunk := list(islice(rest, size)):
+        yield chunk
+
+
+def comparable(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def digest(*texts: str) -> int:
+    joined = "\0".join(map(comparable, texts)).encode()
+    return int.from_bytes(hashlib.blake2b(joined, digest_size=8).digest(), signed=True)
+
+
+def to_row(pair: Pair) -> dict[str, Any]:
+    return {
+        **{name: getattr(pair, name) for name in ("source", "target", "draft", "segment", "author", "date")},
+        **{f"context_{name}": value for name, value in vars(pair.context).items()},
+        "recorded": now(),
+        "replaced": False,
+        "source_digest": digest(pair.source),
+        "pair_digest": digest(pair.source, pair.target),
+    }
+
+
+def from_row(row: Row[Any]) -> Entry:
+    return Entry(
+        row.source,
+        row.target,
+        row.draft,
+        row.segment,
+        Context(row.context_key, row.context_plural, row.context_before, row.context_after),
+        row.date,
+        row.author,
+        id=row.id,
+        kind=Kind(row.kind),
+        job=None if row.job is None else Job(row.job, row.job_key),
+        recorded=row.recorded,
+        replaced=row.replaced,
+    )
+
+
+def selected(selection: Selection, history: bool) -> Select[Any]:
+    """In log order. An undated import counts as of the day that it was imported."""
+    conditions: list[ColumnElement[bool]] = []
+    date = func.coalesce(entries.c.date, entries.c.recorded)
+    if selection.ids is not None:
+        conditions.append(entries.c.id.in_(bindparam("ids", list(selection.ids), literal_execute=True)))
+    if selection.text is not None:
+        wanted = comparable(selection.text).casefold()
+        conditions.append(
+            or_(*(func.instr(func.casefold(side), wanted) > 0 for side in (entries.c.source, entries.c.target)))
+        )
+    if selection.job is not None:
+        conditions.append(func.casefold(func.coalesce(origins.c.job, "")) == selection.job.casefold())
+    if selection.since:
+        conditions.append(date >= selection.since)
+    if selection.before:
+        conditions.append(date < selection.before)
+    return (EVERY if history else CURRENT).where(*conditions).order_by(entries.c.id)
+
+
+def with_source(connection: Connection, source: str, context: Context) -> list[Entry]:
+    """Best first: the same context, then the newest. An undated import never outranks a confirmation."""
+
+    def rank(entry: Entry) -> tuple[Any, ...]:
+        identity, surrounded = context.likeness(entry.context)
+        return identity, entry.kind is Kind.CONFIRMED or bool(entry.date), surrounded, entry.date or _UNDATED, entry.id
+
+    found = map(from_row, connection.execute(_WITH_SOURCE, {"digest": digest(source)}))
+    return sorted((entry for entry in found if comparable(entry.source) == comparable(source)), key=rank, reverse=True)
+
+
+def same_segment(entry: Entry, pair: Pair, job: Job | None) -> bool:
+    """For an entry with the pair's source. Without a segment's name, its context stands for it."""
+    named = (entry.kind, entry.job, entry.segment) == (Kind.CONFIRMED, job, pair.segment)
+    return named and (pair.segment is not None or entry.context == pair.context)
+
+
+def predecessors(connection: Connection, pair: Pair, job: Job | None) -> list[int]:
+    """The entries that confirming this pair would replace."""
+    return [entry.id for entry in with_source(connection, pair.source, pair.context) if same_segment(entry, pair, job)]
+
+
+def new_origin(connection: Connection, kind: Kind, job: Job | None, visible: bool) -> int:
+    row = {"kind": kind, "job": job and job.name, "job_key": job and job.key, "visible": visible, "touched": now()}
+    return int(connection.execute(insert(origins).returning(origins.c.id), row).scalar_one())
+
+
+def confirm(connection: Connection, pair: Pair, job: Job | None) -> tuple[Entry, list[int]]:
+    """The new entry, and those that it replaced."""
+    if replaced := predecessors(connection, pair, job):
+        connection.execute(update(entries).where(entries.c.id.in_(replaced)).values(replaced=True))
+        for table in (encodings, feedback, learnt_terms):
+            connection.execute(delete(table).where(table.c.entry_id.in_(replaced)))
+    origin = connection.execute(_JOB, {"job": job and job.name, "job_key": job and job.key}).scalar()
+    row = to_row(pair) | {"origin_id": origin or new_origin(connection, Kind.CONFIRMED, job, visible=True)}
+    row["date"] = row["date"] or row["recorded"]
+    number = connection.execute(insert(entries).returning(entries.c.id), row).scalar_one()
+    given = {name: getattr(pair, name) for name in Pair.__dataclass_fields__} | {"date": row["date"]}
+    return Entry(**given, id=number, kind=Kind.CONFIRMED, job=job, recorded=row["recorded"]), replaced

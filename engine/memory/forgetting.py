@@ -1,0 +1,87 @@
+"""Forgetting completely: the entry, its history, what relied on it, and its traces in later drafts."""
+
+from sqlalchemy import Connection, delete, exists, func, insert, or_, select, update
+
+from engine.errors import InputError
+from engine.memory import changes, derived
+from engine.memory.changes import Change
+from engine.memory.database import Database, now
+from engine.memory.entries import EVERY, chunks, digest, from_row, same_segment, selected
+from engine.memory.entry import Entry, Selection
+from engine.memory.tables import entries, origins, tombstones
+from engine.text.lexicon import WORD
+
+
+def forget(database: Database, selection: Selection) -> list[Entry]:
+    """Returns the entries that were selected; their earlier versions go too."""
+    with database.writing() as connection:
+        chosen = list(map(from_row, connection.execute(selected(selection, history=True))))
+        if unknown := sorted(set(selection.ids or ()) - {entry.id for entry in chosen}):
+            raise InputError(
+                f"The memory {database.name} has no entry {', '.join(map(str, unknown))}. Nothing was forgotten."
+            )
+        if not chosen:
+            return []
+        doomed = {entry.id: entry for entry in [*chosen, *_earlier_versions(connection, chosen)]}
+        for chunk in chunks(doomed.values()):
+            _bury(connection, chunk)
+        connection.execute(
+            delete(origins).where(origins.c.visible, ~exists().where(entries.c.origin_id == origins.c.id))
+        )
+        derived.drop_feedback_relying_on(connection, set(doomed))
+        _erase_from_drafts(connection, list(doomed.values()))
+        changes.record(connection, {Change.FORGOTTEN: doomed})
+    database.erase_old_pages()
+    return chosen
+
+
+def _earlier_versions(connection: Connection, chosen: list[Entry]) -> list[Entry]:
+    by_source: dict[int, list[Entry]] = {}
+    for entry in chosen:
+        if not entry.replaced:
+            by_source.setdefault(digest(entry.source), []).append(entry)
+    return [
+        old
+        for chunk in chunks(by_source)
+        for old in map(
+            from_row, connection.execute(EVERY.where(entries.c.replaced, entries.c.source_digest.in_(chunk)))
+        )
+        if any(same_segment(old, entry, entry.job) for entry in by_source[digest(old.source)])
+    ]
+
+
+def _bury(connection: Connection, doomed: list[Entry]) -> None:
+    digests = {digest(entry.source, entry.target) for entry in doomed}
+    staged = entries.c.origin_id.in_(select(origins.c.id).where(~origins.c.visible))
+    connection.execute(delete(entries).where(entries.c.id.in_([entry.id for entry in doomed])))
+    connection.execute(delete(entries).where(entries.c.pair_digest.in_(digests), staged))
+    connection.execute(delete(tombstones).where(tombstones.c.pair_digest.in_(digests)))
+    connection.execute(insert(tombstones), [{"pair_digest": each, "forgotten": now()} for each in digests])
+    # An entry records the sources around it, and these may be among them.
+    for side in (entries.c.context_before, entries.c.context_after):
+        connection.execute(update(entries).where(side.in_({entry.source for entry in doomed})).values({side: None}))
+
+
+def _erase_from_drafts(connection: Connection, doomed: list[Entry]) -> None:
+    """A stored draft goes if it is a forgotten target, or has a word of one that no remaining entry has."""
+    targets = {entry.target.strip() for entry in doomed}
+    words = {word for target in targets for word in WORD.findall(target)}
+    survives: dict[str, bool] = {}
+
+    def is_gone(text: str) -> bool:
+        if text not in survives:
+            holding = or_(func.instr(entries.c.target, text) > 0, func.instr(entries.c.source, text) > 0)
+            survives[text] = bool(connection.scalar(select(exists().where(holding))))
+        return not survives[text]
+
+    tainted = []
+    for number, draft, target in connection.execute(
+        select(entries.c.id, entries.c.draft, entries.c.target).where(entries.c.draft != entries.c.target)
+    ).all():
+        borrowed = words.intersection(WORD.findall(draft)).difference(WORD.findall(target))
+        if borrowed and any(map(is_gone, [*borrowed, *(each for each in targets if each in draft)])):
+            tainted.append(number)
+        elif draft.strip() in targets:
+            tainted.append(number)
+    for chunk in chunks(tainted):
+        connection.execute(update(entries).where(entries.c.id.in_(chunk)).values(draft=None))

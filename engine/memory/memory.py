@@ -1,0 +1,138 @@
+"""A memory's text: all that can be done with it without a model."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from sqlalchemy import func, select
+
+from engine.errors import InputError
+from engine.languages import LanguagePair
+from engine.memory import derived, entries, forgetting, importing, tables, terms
+from engine.memory.database import Database
+from engine.memory.entry import Context, Entry, Job, Pair, Selection, check_text
+from engine.memory.fuzzy import FuzzyMatcher, Match
+from engine.memory.importing import ImportReport
+from engine.memory.terms import Term
+from engine.progress import Progress, silent
+from engine.terms.termbase import Termbase
+
+
+@dataclass(frozen=True)
+class Summary:
+    name: str
+    path: str
+    source: str
+    target: str
+    model: str | None
+    entries: int
+    keys: int
+    entries_without_keys: int
+    terms: int
+    jobs: dict[str, int]
+    bytes: int
+
+
+class Memory:
+    def __init__(self, path: Path, create_for: LanguagePair | None = None) -> None:
+        self.database = Database(path, create_for)
+        self.path, self.name = path, self.database.name
+        self._fuzzy = FuzzyMatcher()
+        with self.database.reading() as connection:
+            row = connection.execute(select(tables.memory)).one()
+        self.pair = LanguagePair(row.source_language, row.target_language)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.database.close()
+
+    def pair_for(self, source: str | None, target: str | None) -> LanguagePair:
+        """The languages of a job on this memory, which must suit it."""
+        wanted = LanguagePair.of(source or self.pair.source, target or self.pair.target)
+        if not self.pair.accepts(wanted):
+            raise InputError(f"The memory {self.name} holds {self.pair}, not {wanted}. Name another with --memory.")
+        return self.pair
+
+    @property
+    def model(self) -> str | None:
+        with self.database.reading() as connection:
+            keyset = derived.active_keyset(connection)
+        return keyset and keyset.model
+
+    def entries(self, selection: Selection = Selection(), history: bool = False) -> Iterator[Entry]:
+        """In log order. With `history`, also those that a later confirmation replaced."""
+        check_text(selection.text or "")
+        with self.database.reading() as connection:
+            yield from map(entries.from_row, connection.execute(entries.selected(selection, history)))
+
+    def exact_matches(self, sources: Iterable[tuple[str, Context]]) -> list[Entry | None]:
+        with self.database.reading() as connection:
+            return [next(iter(entries.with_source(connection, *each)), None) for each in sources]
+
+    def matches(self, source: str, limit: int = 3) -> list[Match]:
+        """Entries with this source or a similar one, best first."""
+        with self.database.reading() as connection:
+            return self._fuzzy.matches(connection, source, limit)
+
+    def import_pairs(
+        self, pairs: Iterable[Pair], job: Job | None = None, revive: bool = False, progress: Progress = silent
+    ) -> ImportReport:
+        """All or nothing. `revive` also takes pairs that were once forgotten."""
+        return importing.import_pairs(self.database, pairs, job, revive, progress)
+
+    def forget(self, selection: Selection) -> list[Entry]:
+        return forgetting.forget(self.database, selection)
+
+    def back_up(self, out: Path) -> None:
+        self.database.back_up(out)
+
+    def _termbase(self) -> Termbase:
+        with self.database.reading() as connection:
+            return Termbase(self.pair, terms.stored(connection))
+
+    def terms(self) -> list[Term]:
+        """The glossary, and the learnt terms that are in force."""
+        return self._termbase().listed()
+
+    def add_terms(self, given: Iterable[Term]) -> int:
+        given = [Term(term.source.strip(), term.target.strip()) for term in given]
+        for term in given:
+            Pair(term.source, term.target).check()
+        with self.database.writing() as connection:
+            return terms.add(connection, given)
+
+    def drop_term(self, source: str, learnt_only: bool = False) -> list[Term]:
+        """Take out every term for this source, in any inflection. Entries stay."""
+        with self.database.writing() as connection:
+            found = Termbase(self.pair, terms.stored(connection)).all_for(source)
+            if doomed := [term for term in found if term.entry_id or not learnt_only]:
+                terms.drop(connection, doomed)
+        return [term for term in doomed if term.target]
+
+    def summary(self) -> Summary:
+        by_job = entries.CURRENT.with_only_columns(tables.origins.c.job, func.count()).group_by(tables.origins.c.job)
+        with self.database.reading() as connection:
+            jobs = {job or "": count for job, count in connection.execute(by_job)}
+            keyset, count = derived.active_keyset(connection), sum(jobs.values())
+            keys = derived.key_count(connection, keyset) if keyset else 0
+            lacking = derived.pending_count(connection, keyset) if keyset else count
+        jobs.pop("", None)
+        return Summary(
+            self.name,
+            str(self.path),
+            self.pair.source,
+            self.pair.target,
+            keyset and keyset.model,
+            count,
+            keys,
+            lacking,
+            len(self.terms()),
+            jobs,
+            self.path.stat().st_size,
+        )
