@@ -1,0 +1,166 @@
+"""All that a model has drawn from a memory, held in RAM and kept in step with the memory's file."""
+
+from collections.abc import Collection, Sequence
+from itertools import groupby
+
+from sqlalchemy import Connection
+
+from engine.encoding import force, lessons_of, passages_of
+from engine.errors import ModelError
+from engine.memory import changes, derived, entries, terms
+from engine.memory.changes import Change
+from engine.memory.datastore import Datastore
+from engine.memory.derived import Derived, Keyset
+from engine.memory.entry import Entry, Job, Kind, Pair
+from engine.memory.memory import Memory
+from engine.memory.terms import Term
+from engine.models.runtime import Model
+from engine.policies.base import Proposal, Settings
+from engine.policies.table import POLICIES
+from engine.progress import Progress, silent
+from engine.terms.discovery import Correction
+from engine.terms.termbase import Termbase
+
+_CHUNK = 128
+_FEW = 256
+"""Entries without keys that are encoded in passing. More are left to the process that is importing them."""
+
+
+class Superseded(ModelError):
+    """The memory's keys were rebuilt, so this adaptation to them is of no more use."""
+
+
+class Adaptation:
+    def __init__(self, memory: Memory, model: Model, keyset: Keyset, settings: Settings) -> None:
+        self._memory, self._database, self._model, self.keyset = memory, memory.database, model, keyset
+        self.datastore = Datastore(keyset.width)
+        self.policies = {name: kind(settings) for name, kind in POLICIES.items()}
+        self._held: set[int] = set()
+        with self._database.reading() as connection:
+            self._revision = changes.revision(connection)
+            self._load(connection, None)
+            self.termbase = Termbase(memory.pair, terms.stored(connection))
+            self._is_published = derived.active_keyset(connection) == keyset
+        if not self._is_published:
+            self.termbase = Termbase(memory.pair, [])
+
+    def _load(self, connection: Connection, numbers: Collection[int] | None) -> None:
+        for number, taught in derived.load(connection, self.keyset, numbers):
+            self._add(number, taught)
+
+    def _add(self, number: int, taught: Derived) -> None:
+        self._held.add(number)
+        for passage in taught.passages:
+            self.datastore.add(number, passage, taught.confirmed)
+        for name, feedback in taught.feedback.items():
+            self.policies[name].store.add(number, feedback)
+        for source, target in taught.terms.items():
+            self.termbase.add(Term(source, target, number))
+
+    def _remove(self, numbers: set[int], forgotten: Collection[int] = ()) -> None:
+        self._held -= numbers
+        self.datastore.remove(numbers)
+        for policy in self.policies.values():
+            policy.store.remove(numbers, forgotten)
+        self.termbase.remove(numbers)
+
+    def _follow(self, connection: Connection) -> changes.News:
+        news = changes.since(connection, self._revision)
+        subjects = news.subjects
+        if subjects[Change.REBUILT] and not derived.is_present(connection, self.keyset):
+            raise Superseded(f"The memory {self._memory.name} was rebuilt meanwhile. Try again.")
+        if gone := subjects[Change.REPLACED] | subjects[Change.FORGOTTEN]:
+            self._remove(gone, subjects[Change.FORGOTTEN])
+        if new := subjects[Change.ENCODED] - self._held:
+            self._load(connection, new)
+        if self._is_published and (new or subjects[Change.TERMS]):
+            self.termbase = Termbase(self._memory.pair, terms.stored(connection))
+        self._revision = news.revision
+        return news
+
+    def catch_up(self) -> None:
+        """Take in what this process and others have written since the last call."""
+        with self._database.reading() as connection:
+            subjects = self._follow(connection).subjects
+            are_new = subjects[Change.IMPORTED] or subjects[Change.CONFIRMED] - self._held
+            waiting = derived.pending_count(connection, self.keyset) if are_new else 0
+        if 0 < waiting <= _FEW:
+            self.encode_pending(silent)
+
+    def learn(self, pair: Pair, job: Job | None) -> Entry:
+        """Text and keys are committed together. After an error, this object no longer matches the file."""
+        self.catch_up()
+        with self._database.reading() as connection:
+            # Left in, the segment's own old keys would be its nearest neighbours, and teach blind trust.
+            if replaced := entries.predecessors(connection, pair, job):
+                self._remove(set(replaced))
+        taught = self._study(pair)
+        with self._database.writing() as connection:
+            forgotten = self._follow(connection).subjects[Change.FORGOTTEN]
+            entry, replaced = entries.confirm(connection, pair, job)
+            derived.store(connection, self.keyset, {entry.id: taught}, forgotten)
+            self._revision = changes.record(
+                connection, {Change.CONFIRMED: [entry.id], Change.ENCODED: [entry.id], Change.REPLACED: replaced}
+            )
+        if replaced:
+            self._remove(set(replaced))
+        self._add(entry.id, taught)
+        return entry
+
+    def _study(self, pair: Pair) -> Derived:
+        """Keys, each policy's feedback and terms, judged against the datastore as it is before this pair."""
+        model, taught = self._model, Derived(confirmed=True, passages=[])
+        for lesson in lessons_of(model, self._memory.pair, pair.source, pair.target):
+            (step,) = force(model, [lesson])
+            taught.passages.append(lesson.passage(model, step))
+            query, expected = lesson.query(model, self.datastore, step), Proposal.plain(step)
+            for name, policy in self.policies.items() if len(self.datastore) else ():
+                if feedback := policy.review(query, lesson.target):
+                    taught.feedback[name] = feedback.after(taught.feedback.get(name))
+                if policy.uses_text and pair.draft is None:
+                    expected = policy.propose(query)
+            guessed = expected.best == lesson.target
+            taught.terms |= Correction(lesson, step.attention, pair.draft, guessed).terms(self.termbase)
+        return taught
+
+    def encode_pending(self, progress: Progress) -> None:
+        """Derive what is missing, in log order. What is done stays done if this is cancelled."""
+        with self._database.reading() as connection:
+            total, done, last = derived.pending_count(connection, self.keyset), 0, 0
+        while total:
+            progress("Building keys", done, max(total, done))
+            with self._database.reading() as connection:
+                self._follow(connection)
+                chunk = derived.pending(connection, self.keyset, last, _CHUNK)
+            if not chunk:
+                break
+            kind, run = next((kind, list(run)) for kind, run in groupby(chunk, lambda entry: entry.kind))
+            run = run[:1] if kind is Kind.CONFIRMED else run  # each confirmation is judged against those before it
+            self._keep(run, [self._study(run[0])] if kind is Kind.CONFIRMED else self._encode(run))
+            done, last = done + len(run), run[-1].id
+
+    def _encode(self, imported: Sequence[Entry]) -> list[Derived]:
+        lessons = [lessons_of(self._model, self._memory.pair, entry.source, entry.target) for entry in imported]
+        passages = iter(passages_of(self._model, [lesson for group in lessons for lesson in group]))
+        return [Derived(confirmed=False, passages=[next(passages) for _ in group]) for group in lessons]
+
+    def _keep(self, run: Sequence[Entry], taught: Sequence[Derived]) -> None:
+        by_id = {entry.id: each for entry, each in zip(run, taught, strict=True)}
+        with self._database.writing() as connection:
+            forgotten = self._follow(connection).subjects[Change.FORGOTTEN]
+            kept = {number: by_id[number] for number in sorted(derived.still_pending(connection, self.keyset, by_id))}
+            derived.store(connection, self.keyset, kept, forgotten)
+            if kept:
+                changes.record(connection, {Change.ENCODED: kept})
+        for number, each in kept.items():
+            self._add(number, each)
+        if self._is_published and any(each.terms for each in kept.values()):
+            with self._database.reading() as connection:
+                self.termbase = Termbase(self._memory.pair, terms.stored(connection))
+
+    def publish(self) -> None:
+        """Make these keys the memory's, in one step."""
+        with self._database.writing() as connection:
+            derived.publish(connection, self.keyset)
+            self.termbase = Termbase(self._memory.pair, terms.stored(connection))
+        self._is_published = True

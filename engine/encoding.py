@@ -1,0 +1,92 @@
+"""Reading confirmed pairs with the model, which gives their keys."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Ints
+from engine.languages import LanguagePair
+from engine.memory.datastore import Datastore
+from engine.memory.passages import Passage
+from engine.models.runtime import Model, Step
+from engine.models.vocabulary import Span
+from engine.policies.base import Batch, Query
+from engine.text.pairing import fitted_pairs, paired
+from engine.text.plain import Plain
+from engine.text.sentence import Sentence
+
+KEY_KIND = "ffn-input/1"
+"""Names the key and the text layer that fed it. Raise it when either changes, and memories derive theirs again."""
+_BATCH_TOKENS = 384
+
+
+def sentences_of(model: Model, pair: LanguagePair, source: Plain) -> list[Sentence]:
+    return [Sentence(source, span, model.vocabulary, pair) for span in source.sentences(pair.bases[0])]
+
+
+@dataclass
+class Lesson:
+    """A sentence, and its confirmed translation as the model would write it."""
+
+    sentence: Sentence
+    text: str
+
+    @cached_property
+    def target(self) -> Ints:
+        vocabulary = self.sentence.vocabulary
+        return np.array([*vocabulary.write(self.text), vocabulary.end])
+
+    @cached_property
+    def owners(self) -> Ints:
+        """The target token of each character of the text."""
+        lengths = [len(self.sentence.vocabulary.spelling(token)) for token in self.target.tolist()]
+        return np.repeat(np.arange(len(lengths)), lengths)[1:]
+
+    def tokens_of(self, span: Span) -> slice:
+        """The tokens that write these characters, and the space before them."""
+        first = span[0] - (self.text[span[0] - 1 : span[0]] == " ")
+        return slice(self.owners[first] if span[0] else 0, self.owners[span[1] - 1] + 1)
+
+    def passage(self, model: Model, step: Step) -> Passage:
+        log_probs = model.log_probs_of(step, self.target[:, None])[:, 0]
+        bindings = self.sentence.bindings(self.text, self.target.tolist())
+        return Passage.of(self.sentence.source, self.target, log_probs, bindings, step)
+
+    def query(self, model: Model, datastore: Datastore, step: Step) -> Query:
+        return Query.along(Batch(model, datastore, [self.sentence.source]), step, self.target)
+
+
+def lessons_of(model: Model, pair: LanguagePair, source: str, target: str) -> list[Lesson]:
+    theirs = Plain.of(target)
+    return [
+        Lesson(*piece)
+        for sentence, span in paired(sentences_of(model, pair, Plain.of(source)), theirs, pair.bases[1])
+        for piece in fitted_pairs(sentence, theirs, span, model.spec.max_tokens)
+    ]
+
+
+def force(model: Model, lessons: Sequence[Lesson]) -> list[Step]:
+    return model.force([each.sentence.source.tokens for each in lessons], [each.target for each in lessons])
+
+
+def passages_of(model: Model, lessons: Sequence[Lesson]) -> list[Passage]:
+    """Many at once, in batches of like length."""
+    passages = {}
+    for batch in like_lengths([len(lesson.target) for lesson in lessons], _BATCH_TOKENS):
+        for i, step in zip(batch, force(model, [lessons[i] for i in batch]), strict=True):
+            passages[i] = lessons[i].passage(model, step)
+    return [passages[i] for i in range(len(lessons))]
+
+
+def like_lengths(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
+    """Indices in batches that hold, once padded, at most `budget` tokens or a single item."""
+    batch: list[int] = []
+    for i in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (len(batch) + 1) * lengths[i] > budget:
+            yield batch
+            batch = []
+        batch.append(i)
+    if batch:
+        yield batch

@@ -1,0 +1,108 @@
+"""The little grammar that terms need: what marks a noun, and which words around one change with it.
+
+A language without a row here still gets its glossary terms, uninflected, and learns terms by the source's articles.
+"""
+
+from dataclasses import dataclass
+
+import regex
+
+from engine.text.lexicon import WORD, is_content, per_million, stem
+
+
+@dataclass(frozen=True)
+class Grammar:
+    articles: str = ""
+    """Families, split by semicolons, of the forms that differ only in gender, number or case."""
+    endings: str = "s"
+    """That a noun may take."""
+    adjective_endings: str = ""
+    """Of adjectives and determiners that stand before the noun."""
+    capitalises_nouns: bool = False
+
+    @property
+    def families(self) -> list[list[str]]:
+        return [[form.strip() for form in family.split(",")] for family in self.articles.split(";") if family]
+
+
+GRAMMARS = {
+    "en": Grammar("the; a, an; your; each; every; any; its; their; our; my; his; these; those; no", "s es"),
+    "de": Grammar(
+        "der, die, das, den, dem, des; im, in der, in den; zum, zur, zu den; am, an der, an den; vom, von der, von den;"
+        "beim, bei der, bei den; ins, in die, in den;"
+        + ";".join(
+            ", ".join(root + ending for ending in ("", "e", "en", "em", "er", "es"))
+            for root in ("ein", "kein", "mein", "dein", "sein", "ihr", "unser")
+        )
+        + "; dieser, diese, dieses, diesen, diesem; jeder, jede, jedes, jeden, jedem",
+        "e en n s es er ern se",
+        "e en er es em",
+        capitalises_nouns=True,
+    ),
+    "fr": Grammar(
+        "le, la, l', les; un, une; du, de la, de l', des; au, à la, à l', aux; ce, cet, cette, ces; son, sa, ses;"
+        "mon, ma, mes; votre, vos; notre, nos; leur, leurs; chaque",
+        "s x",
+    ),
+    "es": Grammar("el, la, los, las; un, una; del, de la; al, a la; este, esta, estos, estas; su, sus; cada", "s es"),
+    "it": Grammar("il, lo, la, l', i, gli, le; un, uno, una, un'; del, dello, della, dell', dei, degli, delle", ""),
+    "pt": Grammar("o, a, os, as; um, uma; do, da, dos, das; no, na, nos, nas; este, esta; seu, sua", "s es"),
+    "nl": Grammar("de, het; een; deze, dit; uw", "s en"),
+    "ro": Grammar("un, o; unui, unei; acest, această", "ul ului e i le lor uri"),
+}
+_OTHER = Grammar(endings="")
+
+
+def grammar(language: str) -> Grammar:
+    return GRAMMARS.get(language, _OTHER)
+
+
+def article_before(text: str, offset: int, language: str) -> tuple[int, list[str]] | None:
+    """Where the article that ends just before `offset` begins, and its family."""
+    before = text[max(offset - 12, 0) : offset].lower().replace("’", "'")
+    found = [
+        (offset - len(spelt), family)
+        for family in grammar(language).families
+        for form in family
+        if before.endswith(spelt := form if form.endswith("'") else form + " ")
+        and not before[: -len(spelt)][-1:].isalnum()
+    ]
+    return min(found, key=lambda each: each[0], default=None)
+
+
+def is_noun_phrase(text: str, span: tuple[int, int], language: str) -> bool:
+    """By its capital, in German. Elsewhere by an article before it, or one word earlier if the phrase ends here."""
+    words, before = WORD.findall(text[slice(*span)]), list(WORD.finditer(text, 0, span[0]))
+    if grammar(language).capitalises_nouns:
+        return any(word[0].isupper() for word in (words if before else words[1:]))
+    if article_before(text, span[0], language):
+        return True
+    following = regex.match(r" (\w+)", text[span[1] :])
+    if language != "en" or not before or (following and is_content(following[1], language)):
+        return False
+    return bool(is_content(before[-1][0], language) and article_before(text, before[-1].start(), language))
+
+
+def noun_forms(word: str, language: str) -> list[str]:
+    """The word, then the other forms that it may have."""
+    endings = grammar(language).endings.split()
+    roots = [word, *(word.removesuffix(ending) for ending in endings if word.endswith(ending) and len(word) > 4)]
+    if language == "de":
+        umlauts = {"a": "ä", "o": "ö", "u": "ü", "au": "äu", "ä": "a", "ö": "o", "ü": "u", "äu": "au"}
+        roots += [
+            regex.sub(r"([aä]u|[aouäöü])(?=[^aeiouäöü]+(?:e[lrn])?$)", lambda v: umlauts[v[0]], root) for root in roots
+        ]
+    forms = [root + ending for root in roots for ending in ["", *endings]]
+    return list(dict.fromkeys([word, *(form for form in forms if _is_form(form, word, language))]))
+
+
+def _is_form(form: str, word: str, language: str) -> bool:
+    """A compound inflects as its last part does, so that is looked up."""
+    if stem(form, language) != stem(word, language) and form != word + "s":
+        return False
+    cut = next(
+        (cut for cut in range(max(len(word) - 3, 1)) if per_million(word[cut:], language, rare=True) > 0.3), None
+    )
+    return (
+        cut is None or per_million(form[cut:], language, rare=True) > per_million(word[cut:], language, rare=True) / 150
+    )

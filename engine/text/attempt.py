@@ -1,0 +1,152 @@
+"""One try at translating a sentence: what the decoder wrote, repaired, and turned back into the user's text."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import regex
+
+from engine.arrays import Floats
+from engine.decoding.hypothesis import Hypothesis
+from engine.models.vocabulary import UNKNOWN
+from engine.text.alignment import Alignment
+from engine.text.lexicon import guess_letter
+from engine.text.marks import place_marks
+from engine.text.numbers import check_numbers
+from engine.text.plain import Mark
+from engine.text.rendering import Rendering
+from engine.text.sentence import STAND_IN, Sentence
+from engine.text.spans import Kind, find_protected
+
+_AROUND_UNKNOWN = regex.compile(rf"(\w*){UNKNOWN}(\w*)")
+_QUOTES = regex.compile(r'^\s*["„“«]\s*|\s*["“”»](?=\W{0,2}$)')
+_SPARE_SPACES = regex.compile(r"^ +| +$|(?<= ) +")
+
+
+def _occurrences(required: str, text: str) -> list[regex.Match[str]]:
+    return list(regex.finditer(regex.escape(required) + (r"(?!\d)" if required[-1].isdigit() else ""), text))
+
+
+@dataclass
+class Attempt:
+    sentence: Sentence
+    hypothesis: Hypothesis
+    typed: int = 0
+    """How many of the characters that its tokens spell were typed by the translator."""
+    edited: bool = False
+    """It spells an earlier attempt's text, and so has no quotation marks of our making."""
+    rendering: Rendering = field(init=False)
+    lost_character: bool = field(init=False, default=False)
+    wrong_number: bool = field(init=False)
+    missing: list[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        """Make the repairs that need no second try. The text stays as the model sees it, with stand-ins."""
+        sentence, self.rendering = self.sentence, Rendering()
+        rendering = self.rendering
+        for choice in self.hypothesis.choices:
+            rendering.append(sentence.vocabulary.spelling(choice.token), choice)
+        rendering.typed = self.typed
+        if sentence.quoted and not self.edited:
+            rendering.edit((*quote.span(), "") for quote in _QUOTES.finditer(rendering.text))
+        self._spell_unknown()
+        self._drop_invented_codes()
+        rendering.edit((*spaces.span(), "") for spaces in _SPARE_SPACES.finditer(rendering.text))
+        if "…" in sentence.shown:
+            rendering.edit((*dots.span(), "…") for dots in regex.finditer(r"\.\.\.", rendering.text))
+        numbers = check_numbers(self._without_codes(sentence.shown), self._without_codes(rendering.text), sentence.pair)
+        rendering.edit(numbers.edits)
+        self.wrong_number = numbers.wrong
+        counts = Counter(sentence.required)
+        self.missing = [text for text in counts for _ in range(counts[text] - len(_occurrences(text, rendering.text)))]
+
+    def _without_codes(self, text: str) -> str:
+        for required in self.sentence.required:
+            text = text.replace(required, "_" * len(required))
+        return text
+
+    def _spell_unknown(self) -> None:
+        """Find what each unknown token stood for: a character of the source, or a letter that makes a word."""
+        sentence, rendering, start = self.sentence, self.rendering, 0
+        if UNKNOWN not in rendering.text:
+            return
+        vocabulary, shown = sentence.vocabulary, sentence.shown
+        lacking = vocabulary.unreadable(shown)
+        while found := _AROUND_UNKNOWN.search(rendering.text, start):
+            before, after, start = found[1], found[2], found.start()
+            unused = [each for each in shown if each in lacking and rendering.text.count(each) < shown.count(each)]
+            fitting = [each for each in lacking if each.isalpha() and before[-2:] + each + after[:2] in shown]
+            character = (
+                "".join(fitting[:1] if before or after else [])
+                or (
+                    guess_letter(before, after, sentence.pair.bases[1], vocabulary.characters)
+                    if after.isalpha()
+                    else ""
+                )
+                or "".join(unused[:1])
+                or guess_letter(before, after, sentence.pair.bases[1], vocabulary.characters)
+            )
+            self.lost_character |= not character
+            rendering.replace(found.end(1), found.end(1) + 1, character)
+            start = found.end(1) + 1 if character == UNKNOWN else start
+
+    def _drop_invented_codes(self) -> None:
+        """A placeholder too many breaks a program as surely as one too few."""
+        shown, text = self.sentence.shown, self.rendering.text
+        codes = [(span.start, span.end) for span in find_protected(text) if span.kind is Kind.PLACEHOLDER]
+        codes += [name.span() for name in STAND_IN.finditer(text)]
+        seen, edits = Counter[str](), []
+        for start, end in codes:
+            seen[code := text[start:end]] += 1
+            if seen[code] > len(_occurrences(code, shown)) and start >= self.rendering.typed:
+                edits.append((start, end, ""))
+        self.rendering.edit(edits)
+
+    @cached_property
+    def attention(self) -> Floats:
+        """[target tokens, S]"""
+        width = len(self.sentence.source.tokens)
+        return np.array([choice.attention[:width] for choice in self.hypothesis.choices]).reshape(-1, width)
+
+    def align(self) -> Alignment:
+        rows = {id(choice): row for row, choice in enumerate(self.hypothesis.choices)}
+        owners = np.array([rows.get(id(owner), 0) for owner in self.rendering.owners], np.int64)
+        return Alignment.of(self.sentence, self.rendering.text, owners, self.attention)
+
+    def finish(self, marks: list[Mark]) -> Rendering:
+        """The user's text: nothing missing, capitals and tags in place, originals for the stand-ins. Call it once."""
+        sentence, rendering = self.sentence, self.rendering
+        for required in self.missing:
+            self._insert(required)
+        for first, last in sentence.shouted_runs:
+            if run := self.align().counterpart((sentence.shown_offset(first), sentence.shown_offset(last))):
+                self._shout(*run)
+        if sentence.shouted:
+            self._shout(0, len(rendering.text))
+        names = [name for name in STAND_IN.finditer(rendering.text) if name[0] in sentence.stand_ins]
+        edits = [(*name.span(), sentence.stand_ins[name[0]]) for name in names]
+        if marks:
+            for start, end, text in place_marks(sentence, marks, rendering.text, self.align()):
+                moved = next((name.end() for name in names if name.start() < start < name.end()), start)
+                moved = max(moved, rendering.typed)
+                edits.append((moved, moved + (end - start) * (moved == start), text))
+        rendering.edit(edits)
+        return rendering
+
+    def _shout(self, start: int, end: int) -> None:
+        prose = self._without_codes(self.rendering.text)
+        self.rendering.edit((i, i + 1, prose[i].upper()) for i in range(start, end) if prose[i].islower())
+
+    def _insert(self, required: str) -> None:
+        """Put a span that the model dropped after the translation of the word before it."""
+        shown, rendering = self.sentence.shown, self.rendering
+        alignment, at = self.align(), shown.rfind(required)
+        before = [word for word in alignment.source if word[1] <= at]
+        place = alignment.counterpart(before[-1]) if before else None
+        if place or rendering.typed:
+            offset = place[1] if place else 0
+            offset = offset if offset >= rendering.typed else len(rendering.text)
+            rendering.replace(offset, offset, " " + required)
+        else:
+            rendering.replace(0, 0, required + " " * bool(rendering.text))

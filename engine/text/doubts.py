@@ -1,0 +1,71 @@
+"""Signs that an attempt is not a whole, faithful translation."""
+
+from enum import StrEnum
+
+import numpy as np
+import regex
+
+from engine.text.attempt import Attempt
+from engine.text.lexicon import WORD, function_words
+
+_DOUBLED = regex.compile(r"\b(\w{4,})(?:\W+\w{1,4})?\W+\1\b", regex.IGNORECASE)
+
+
+class Doubt(StrEnum):
+    """The value is what a translator is told."""
+
+    UNRELATED = "the draft may ignore its source"
+    UNTRANSLATED = "the draft may be untranslated"
+    INCOMPLETE = "the draft may be incomplete"
+    REPETITIVE = "the draft repeats itself"
+    NUMBER = "a number differs from the source"
+    CODE = "a tag or placeholder was placed by guess"
+    CHARACTER = "a character may be missing"
+
+
+GRAVITY = dict(zip(Doubt, (5, 4, 4, 2, 3, 2, 1), strict=True))
+
+
+def _ignores_source(attempt: Attempt) -> bool:
+    """An invented sentence is unlikely, and hardly looks at the source."""
+    looked = attempt.attention[:, attempt.sentence.source.words].sum(1).mean()
+    return bool(looked < 0.2 and attempt.hypothesis.mean_score < -0.7)
+
+
+def _is_untranslated(attempt: Attempt) -> bool:
+    """Most of its words are copied, with function words of the source language among them."""
+    ours, theirs = (WORD.findall(text.lower()) for text in (attempt.sentence.shown, attempt.rendering.text))
+    copied = set(ours).intersection(theirs)
+    if len(theirs) < 3 or len(copied) < 0.8 * len(set(theirs)):
+        return False
+    source, target = attempt.sentence.pair.bases
+    return any(word.isalpha() and len(word) > 1 for word in copied & function_words(source) - function_words(target))
+
+
+def _is_incomplete(attempt: Attempt) -> bool:
+    """It did not end, or a stretch of the source got next to no attention while the draft came out short."""
+    sentence, tokens = attempt.sentence, attempt.hypothesis.tokens
+    if tokens[-1:] != (sentence.vocabulary.end,) or not WORD.search(attempt.rendering.text):
+        return True
+    coverage, stretch = attempt.attention[:, sentence.source.words].sum(0), 6
+    if len(coverage) < stretch or len(attempt.rendering.text) > 0.95 * len(sentence.shown):
+        return False
+    return bool(np.convolve(coverage, np.ones(stretch), "valid").min() / stretch < 0.2 * coverage.mean())
+
+
+def _is_repetitive(attempt: Attempt) -> bool:
+    text, shown = attempt.rendering.text, attempt.sentence.shown
+    return len(text) > 2.5 * len(shown) + 25 or bool(_DOUBLED.search(text) and not _DOUBLED.search(shown))
+
+
+def doubts(attempt: Attempt) -> list[Doubt]:
+    signs = (
+        _ignores_source(attempt),
+        _is_untranslated(attempt),
+        _is_incomplete(attempt),
+        _is_repetitive(attempt),
+        attempt.wrong_number,
+        bool(attempt.missing),
+        attempt.lost_character,
+    )
+    return [doubt for doubt, seen in zip(Doubt, signs, strict=True) if seen]

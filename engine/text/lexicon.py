@@ -1,0 +1,81 @@
+"""What Emenda knows of a language's words, from the wordfreq lists and the Snowball stemmers."""
+
+import unicodedata
+from functools import cache, lru_cache
+
+import regex
+
+WORD = regex.compile(r"\w+")
+_FUNCTION_WORDS = 120
+_RARE_LETTERS = "äöüàâçèéêëîïôœùûÿñáíóúãõåøæăşţșț"
+_STEMMERS = {
+    "ar": "arabic", "ca": "catalan", "da": "danish", "de": "german", "el": "greek", "en": "english", "es": "spanish",
+    "et": "estonian", "eu": "basque", "fi": "finnish", "fr": "french", "ga": "irish", "hi": "hindi", "hu": "hungarian",
+    "id": "indonesian", "it": "italian", "lt": "lithuanian", "nb": "norwegian", "nl": "dutch", "no": "norwegian",
+    "pl": "polish", "pt": "portuguese", "ro": "romanian", "ru": "russian", "sr": "serbian", "sv": "swedish",
+    "tr": "turkish",
+}  # fmt: skip
+
+
+@cache
+def _frequencies(language: str, size: str) -> dict[str, float]:
+    import wordfreq  # a tenth of a second that most drafts do not need
+
+    return wordfreq.get_frequency_dict(language, size) if language in wordfreq.available_languages(size) else {}
+
+
+def per_million(word: str, language: str, rare: bool = False) -> float:
+    """How common a word is; 0 in a language without a list.
+
+    Words under one in a million count as 0 unless `rare` is set, which loads a list some twenty times as long.
+    """
+    word = word.casefold()
+    return 1e6 * (
+        _frequencies(language, "small").get(word) or (rare and _frequencies(language, "large").get(word)) or 0
+    )
+
+
+@cache
+def function_words(language: str) -> frozenset[str]:
+    """The commonest words stand in for a list of articles, pronouns, prepositions and auxiliaries."""
+    return frozenset(list(_frequencies(language, "small"))[:_FUNCTION_WORDS])
+
+
+def is_content(word: str, language: str) -> bool:
+    return len(word) > 1 and word.isalpha() and word.casefold() not in function_words(language)
+
+
+@lru_cache(65536)
+def stem(word: str, language: str) -> str:
+    import snowballstemmer
+
+    word = word.lower()
+    return str(snowballstemmer.stemmer(_STEMMERS[language]).stemWord(word)) if language in _STEMMERS else word
+
+
+def guess_letter(before: str, after: str, language: str, has: str) -> str:
+    """The letter that makes a word of `before` + letter + `after`, among those that are not in `has`; or ''."""
+    letters = [letter for letter in _RARE_LETTERS + ("" if before else _RARE_LETTERS.upper()) if letter not in has]
+    # A compound is rarely listed, but its first part is. A lone letter must be a very common word.
+    for length in range(len(after), min(len(after), 1) - 1, -1):
+        scores = [
+            (per_million(before + letter + after[:length], language), letter.isupper(), letter) for letter in letters
+        ]
+        if scores and max(scores)[0] > (0 if before or after else 1000):
+            return max(scores)[2]
+    return ""
+
+
+def lemma(word: str, language: str) -> str:
+    """One key for a noun's forms. English only loses its plural: a stemmer would join "contract" and "contracting"."""
+    if language != "en":
+        return stem(word, language)
+    word = word.lower()
+    if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "is")):
+        word = word[:-3] + "y" if word.endswith("ies") else word[:-1]
+    return word[:-1] if word.endswith(("che", "she", "sse", "xe", "use")) else word
+
+
+def fold(word: str) -> str:
+    """Without case or accents, which plurals add: Knopf, Knöpfe."""
+    return regex.sub(r"\p{Mn}", "", unicodedata.normalize("NFD", word.casefold()))
