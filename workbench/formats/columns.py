@@ -1,0 +1,93 @@
+"""Which column of a table is which."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+from rapidfuzz import fuzz
+
+from engine.errors import InputError
+from workbench.formats.table import Row, Table
+
+_ROLES = {
+    "source": ("source", "src", "source text", "original", "source term", "term"),
+    "target": (
+        "target",
+        "tgt",
+        "trg",
+        "target text",
+        "translation",
+        "target term",
+        "reference",
+        "post edit",
+        "postedit",
+        "pe",
+    ),
+    "draft": ("draft", "mt", "machine translation"),
+}
+_HEADER_WITHIN = 10
+
+
+@dataclass(frozen=True)
+class Columns:
+    source: int = 0
+    target: int = 1
+    draft: int | None = None
+    first_row: int = 0
+    languages: tuple[str, str] | tuple[None, None] = (None, None)
+
+
+@cache
+def _language_names() -> dict[str, str]:
+    from babel import Locale
+
+    locales = [Locale(code) for code in ("de", "fr", "es", "en")]
+    names = {name.lower(): code for each in locales for code, name in each.languages.items() if len(code) == 2}
+    return names | {code: code for code in names.values()}
+
+
+def _language(cell: str) -> str | None:
+    found = re.fullmatch(r"(\w+?)(?:[-_]([A-Za-z]{2}))?", cell.strip())
+    code = found and _language_names().get(found[1].lower())
+    return f"{code}-{found[2]}" if found and code and found[2] else code or None
+
+
+def _header(row: Row, index: int, wanted: tuple[str | None, str | None]) -> Columns | None:
+    names = [re.sub(r"[\W_]+", " ", cell).strip().lower() for cell in row.cells]
+    roles = {role: i for i, name in reversed(list(enumerate(names))) for role in _ROLES if name in _ROLES[role]}
+    if "source" in roles and "target" in roles:
+        return Columns(roles["source"], roles["target"], roles.get("draft"), index + 1)
+    tags = {i: tag for i, cell in enumerate(row.cells) if len(cell) < 20 and (tag := _language(cell))}
+    places = {tag[:2]: i for i, tag in reversed(tags.items())}
+    ours, theirs = ((tag or "").lower()[:2] for tag in wanted)
+    if ours in places and theirs in places:
+        source, target = places[ours], places[theirs]
+    elif len(places) == 2 == row.width and not all(wanted):
+        source, target = sorted(places.values())
+    else:
+        return None
+    return Columns(source, target, None, index + 1, (tags[source], tags[target]))
+
+
+def find_columns(table: Table, name: str, wanted: tuple[str | None, str | None], is_log: bool = False) -> Columns:
+    """By a header, which a title may precede. Without one: source and target, or source, draft and post-edit."""
+    filled = [(i, row) for i, row in enumerate(table.rows) if row.width]
+    for index, row in filled[:_HEADER_WITHIN]:
+        if header := _header(row, index, wanted):
+            return header
+        if row.width > 1:
+            break
+    rows = [row for _, row in filled]
+    if len(rows) and all(not row[0].strip() for row in rows):
+        raise InputError(f"{name}: the first column is empty. Remove it, or add a header row: source, target.")
+    wide = [row for row in rows if row.width > 2]
+    if not wide:
+        return Columns()
+    alike = sum(fuzz.ratio(row[1], row[2]) for row in wide[:200]) > 50 * len(wide[:200])
+    if 2 * len(wide) > len(rows) and all(row.width == 3 for row in wide) and (is_log or alike):
+        return Columns(0, 2, 1)
+    widest = max(wide, key=lambda row: row.width)
+    raise InputError(
+        f"{name}, line {widest.line}: there are {widest.width} columns, and it is unclear which is the target. "
+        "Remove the stray separator, or add a header row that names source and target."
+    )
