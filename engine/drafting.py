@@ -105,21 +105,26 @@ class Drafter:
         found = search(self._batch(sentences), self.policy, max(beam, self.beam))
         return [Attempt(*each) for each in zip(sentences, found, strict=True)]
 
-    def _other_ways(self, sentence: Sentence, seen: list[Doubt]) -> Iterator[list[Attempt]]:
-        if Doubt.CODE in seen:
+    def _other_ways(self, first: Attempt, seen: set[Doubt]) -> Iterator[list[Attempt]]:
+        sentence, tokens = first.sentence, first.hypothesis.tokens
+        is_lacking = bool(seen & {Doubt.INCOMPLETE, Doubt.NUMBER, Doubt.CODE})
+        if is_lacking and first.stopped_early:
+            (longer,) = search(self._batch([sentence]), self.policy, self.beam, Prefix(tokens[:-1], " "))
+            yield [Attempt(sentence, longer)]
+        if Doubt.CODE in seen or (Doubt.UNTRANSLATED in seen and sentence.required):
             sentence = replace(sentence, cautious=True)
             yield self._attempts([sentence])
-        if Doubt.UNRELATED in seen or Doubt.UNTRANSLATED in seen:
+        if seen & {Doubt.UNRELATED, Doubt.UNTRANSLATED}:
             sentence = replace(sentence, quoted=True)
-        if seen != [Doubt.CHARACTER]:
+        if seen != {Doubt.CHARACTER}:
             yield self._attempts([sentence], _CAREFUL_BEAM)
-        if not {Doubt.INCOMPLETE, Doubt.NUMBER, Doubt.CODE}.isdisjoint(seen) and len(parts := halves(sentence)) > 1:
+        if is_lacking and len(parts := halves(sentence)) > 1:
             yield self._attempts(parts)
 
     def _settle(self, attempt: Attempt) -> _Outcome:
         """The first way without doubts, or else the least doubtful."""
         best = _Outcome([attempt])
-        for attempts in self._other_ways(attempt.sentence, best.doubts) if best.doubts else ():
+        for attempts in self._other_ways(attempt, set(best.doubts)) if best.doubts else ():
             best = min(best, _Outcome(attempts), key=lambda outcome: outcome.gravity)
             if not best.doubts:
                 break

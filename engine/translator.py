@@ -1,12 +1,9 @@
 """The one door to the engine: translate, learn, forget."""
 
 import os
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
 from datetime import datetime
-from pathlib import Path
 from typing import Self
 
 from engine.adaptation import Adaptation, Superseded
@@ -84,7 +81,7 @@ class Translator:
                 held, pair, recorded = None, LanguagePair.of(source, target), None
             else:
                 raise InputError(f"There is no memory {memory}. To create it, give its languages with --from and --to.")
-            name = choose_model(model and os.fspath(model), recorded, pair)
+            name = choose_model(os.fspath(model) if model else None, recorded, pair)
             loaded = None if name == NO_MODEL else load_model(name, pair, precision, threads, progress)
             held = held or undo.enter_context(Memory(path, pair))
             translator = cls(held, loaded, policy, beam, settings, progress)
@@ -118,7 +115,7 @@ class Translator:
         """The draft starts with `prefix`. Without a model, a source that has no exact match gets an empty one."""
         if not prefix:
             return self.translate_many([source], [context])[0]
-        check_text(source), check_text(prefix)
+        check_text(source, prefix)
         (match,) = self._exact_matches([source], [context])
         if match and match.text.startswith(prefix):
             return match
@@ -129,8 +126,7 @@ class Translator:
     ) -> list[Draft]:
         """Drafts in order, made in batches."""
         sources = list(sources)
-        for source in sources:
-            check_text(source)
+        check_text(*sources)
         matches = self._exact_matches(sources, contexts or [Context()] * len(sources))
         new = list(dict.fromkeys(source for source, match in zip(sources, matches, strict=True) if not match))
         drafts = (
@@ -247,7 +243,8 @@ class Translator:
             return [None] * len(sources)
         found = self.memory.exact_matches(zip(sources, contexts, strict=True))
         return [
-            entry and Draft(_spaced_like(source, entry), entry) for source, entry in zip(sources, found, strict=True)
+            Draft(_spaced_like(source, entry), entry) if entry else None
+            for source, entry in zip(sources, found, strict=True)
         ]
 
 

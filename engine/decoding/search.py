@@ -14,6 +14,7 @@ from engine.decoding.hypothesis import Choice, Hypothesis, Moment
 from engine.decoding.loops import allowance, repeats
 from engine.memory.passages import Source
 from engine.models.runtime import Decoder, chain
+from engine.models.spec import TOP
 from engine.policies.base import HISTORY, TINY, Batch, Policy, Query
 
 
@@ -58,11 +59,13 @@ def _continuations(
     query: Query, moment: Moment, first_row: int, live: list[Hypothesis]
 ) -> Iterator[tuple[int, Choice]]:
     """Each live hypothesis's possible next tokens, best total first, with the index of the hypothesis."""
-    options = []
+    vocabulary, options = query.batch.model.vocabulary, []
     for i, hypothesis in enumerate(live):
         row = first_row + i
         if hypothesis.unspelt:
-            tokens = query.batch.model.vocabulary.continuing(hypothesis.unspelt)
+            tokens = vocabulary.continuing(hypothesis.unspelt)
+            likeliest = np.argsort(-query.step.log_probs[row, vocabulary.readable(tokens)])[:TOP]
+            tokens = np.union1d(tokens[likeliest], np.intersect1d(tokens, moment.proposal.tokens[row]))
             log_probs = _log_probs(query, moment, row, tokens)
         else:
             tokens, log_probs = moment.proposal.tokens[row], moment.proposal.log_probs[row].tolist()

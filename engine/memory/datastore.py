@@ -8,7 +8,6 @@ from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
 from engine.arrays import Floats, Ints, Records, pick
-from engine.memory.counts import Counts, contexts
 from engine.memory.index import Index
 from engine.memory.passages import POSITION, REACH, Passage, histories, surroundings
 
@@ -30,8 +29,10 @@ ROW = np.dtype(
 @dataclass(frozen=True, slots=True)
 class Neighbours:
     distances: Floats  # [queries, k], squared
-    rows: Ints  # [queries, k]
     records: Records  # [queries, k] of ROW
+
+    def columns(self, chosen: slice | Ints) -> "Neighbours":
+        return Neighbours(self.distances[:, chosen], self.records[:, chosen])
 
 
 def _as_string(tokens: Ints) -> str:
@@ -42,9 +43,7 @@ def _as_string(tokens: Ints) -> str:
 class Datastore:
     def __init__(self, key_width: int) -> None:
         self.index = Index(key_width, ROW)
-        self.counts = Counts()
         self._sources: list[str] = []
-        self._starts = [0]
         self._key_sum = np.zeros(key_width)
         self.spread = 1.0
         """The mean squared distance between two keys: the yardstick that makes models comparable."""
@@ -64,25 +63,20 @@ class Datastore:
         rows["surroundings"] = surroundings(passage.source)[rows["focus"]]
         self.index.add(passage.keys, rows)
         self._sources.append(_as_string(passage.source))
-        self._starts.append(len(self))
-        self._tally(rows, passage.keys, 1)
+        self._tally(passage.keys, 1)
 
     def remove(self, entries: Collection[int]) -> None:
         doomed = np.isin(self.index.records["entry"], list(entries))
         if not doomed.any():
             return
-        rows, keys = self.index.records[doomed], self.index.vectors(np.flatnonzero(doomed))
+        keys = self.index.vectors(np.flatnonzero(doomed))
         self.index.remove(doomed)
         passages = self.index.records["passage"]
-        kept, starts, passages[:] = np.unique(passages, return_index=True, return_inverse=True)
+        kept, passages[:] = np.unique(passages, return_inverse=True)
         self._sources = [self._sources[passage] for passage in kept]
-        self._starts = [*starts.tolist(), len(self)]
-        self._tally(rows, keys, -1)
+        self._tally(keys, -1)
 
-    def _tally(self, rows: Records, keys: Floats, sign: int) -> None:
-        self.counts.change(
-            contexts(rows["history"], rows["surroundings"][:, REACH], rows["guess"]), rows["token"], sign
-        )
+    def _tally(self, keys: Floats, sign: int) -> None:
         self._key_sum += sign * keys.sum(0, dtype=np.float64)
         if (size := len(self)) > 1:
             self.spread = max(2 * (size**2 - float(self._key_sum @ self._key_sum)) / (size * (size - 1)), 0.05)
@@ -93,13 +87,9 @@ class Datastore:
         """Nearest first; among equals, the newest."""
         distances, rows = self.index.search(keys, k)
         order = np.lexsort((-rows, distances.round(4)))
-        rows = pick(rows, order)
-        return Neighbours(pick(distances, order), rows, self.index.records[rows])
+        return Neighbours(pick(distances, order), self.index.records[pick(rows, order)])
 
     def similarity(self, source: Ints) -> Floats:
         """How alike each passage's source is to this one, from 0 to 1."""
         scores: Floats = process.cdist([_as_string(source)], self._sources, scorer=Indel.normalized_similarity)[0]
         return scores
-
-    def rows_of(self, passages: Ints) -> Ints:
-        return np.concatenate([np.arange(self._starts[i], self._starts[i + 1]) for i in passages])

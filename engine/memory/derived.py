@@ -43,7 +43,7 @@ class Derived:
 
 def active_keyset(connection: Connection) -> Keyset | None:
     row = connection.execute(_ACTIVE).first()
-    return row and Keyset(**row._mapping)
+    return Keyset(**row._mapping) if row else None
 
 
 def draft_keyset(connection: Connection, stamp: Keyset) -> Keyset:

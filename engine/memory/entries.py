@@ -3,6 +3,7 @@
 import hashlib
 import unicodedata
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, TypeVar
@@ -124,8 +125,8 @@ def confirm(connection: Connection, pair: Pair, job: Job | None) -> tuple[Entry,
         for table in (encodings, feedback, learnt_terms):
             connection.execute(delete(table).where(table.c.entry_id.in_(replaced)))
     origin = connection.execute(_JOB, {"job": job and job.name, "job_key": job and job.key}).scalar()
-    row = to_row(pair) | {"origin_id": origin or new_origin(connection, Kind.CONFIRMED, job, visible=True)}
-    row["date"] = row["date"] or row["recorded"]
+    row = to_row(pair := replace(pair, date=pair.date or now()))
+    row |= {"origin_id": origin or new_origin(connection, Kind.CONFIRMED, job, visible=True)}
     number = connection.execute(insert(entries).returning(entries.c.id), row).scalar_one()
-    given = {name: getattr(pair, name) for name in Pair.__dataclass_fields__} | {"date": row["date"]}
+    given = {name: getattr(pair, name) for name in Pair.__dataclass_fields__}
     return Entry(**given, id=number, kind=Kind.CONFIRMED, job=job, recorded=row["recorded"]), replaced

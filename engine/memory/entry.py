@@ -30,7 +30,7 @@ class Context:
     after: str | None = None
 
     def likeness(self, other: "Context") -> tuple[int, bool]:
-        """How far key and plural agree (one that is missing neither agrees nor differs), and whether the neighbours do."""
+        """How far key and plural agree, where both sides state them; and whether the neighbours do."""
         stated = [(a, b) for a, b in ((self.key, other.key), (self.plural, other.plural)) if None not in (a, b)]
         neighbours = self.before, self.after
         surrounded = neighbours != (None, None) and neighbours == (other.before, other.after)
@@ -63,8 +63,8 @@ class Pair:
             if not text.strip():
                 raise InputError(f"The {side} is empty, so there is nothing to learn.")
             check_text(text)
-        for text in (self.draft, self.segment, self.author, self.context.key, self.context.before, self.context.after):
-            check_text(text or "")
+        for other in (self.draft, self.segment, self.author, self.context.key, self.context.before, self.context.after):
+            check_text(other or "")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,7 +88,12 @@ class Selection:
     before: datetime | None = None
 
 
-def check_text(text: str) -> None:
+def check_text(*texts: str) -> None:
+    for text in texts:
+        _check_text(text)
+
+
+def _check_text(text: str) -> None:
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"A segment has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}. Split it.")
     if found := _UNSTORABLE.search(text):

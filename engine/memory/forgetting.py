@@ -79,9 +79,11 @@ def _erase_from_drafts(connection: Connection, doomed: list[Entry]) -> None:
         select(entries.c.id, entries.c.draft, entries.c.target).where(entries.c.draft != entries.c.target)
     ).all():
         borrowed = words.intersection(WORD.findall(draft)).difference(WORD.findall(target))
-        if borrowed and any(map(is_gone, [*borrowed, *(each for each in targets if each in draft)])):
-            tainted.append(number)
-        elif draft.strip() in targets:
+        if (
+            borrowed
+            and any(map(is_gone, [*borrowed, *(each for each in targets if each in draft)]))
+            or draft.strip() in targets
+        ):
             tainted.append(number)
     for chunk in chunks(tainted):
         connection.execute(update(entries).where(entries.c.id.in_(chunk)).values(draft=None))

@@ -31,12 +31,12 @@ class Index:
 
     def remove(self, doomed: Bools) -> None:
         if doomed.any():
-            self._vectors.remove_ids(np.flatnonzero(doomed))
+            self._vectors.remove_ids(faiss.IDSelectorBatch(np.flatnonzero(doomed)))
             self._room = self.records = self.records[~doomed]
 
     def vectors(self, rows: Ints) -> Floats:
         faiss.omp_set_num_threads(1)
-        return np.asarray(self._vectors.reconstruct_batch(rows))
+        return np.asarray(self._vectors.reconstruct_batch(rows.astype(np.int64)))
 
     def search(self, queries: Floats, k: int) -> tuple[Floats, Ints]:
         """Squared distances and rows, [queries, min(k, size)], nearest first."""

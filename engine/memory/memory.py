@@ -63,7 +63,7 @@ class Memory:
     def model(self) -> str | None:
         with self.database.reading() as connection:
             keyset = derived.active_keyset(connection)
-        return keyset and keyset.model
+        return keyset.model if keyset else None
 
     def entries(self, selection: Selection = Selection(), history: bool = False) -> Iterator[Entry]:
         """In log order. With `history`, also those that a later confirmation replaced."""
@@ -128,7 +128,7 @@ class Memory:
             str(self.path),
             self.pair.source,
             self.pair.target,
-            keyset and keyset.model,
+            keyset.model if keyset else None,
             count,
             keys,
             lacking,

@@ -24,12 +24,12 @@ REACH = 2
 def surroundings(tokens: Ints) -> Ints:
     """[S] to [S, 2·REACH + 1]: each token with those around it."""
     edge = np.full(REACH, -1)
-    return np.concatenate([edge, tokens, edge])[np.arange(len(tokens))[:, None] + np.arange(2 * REACH + 1)]
+    return np.concatenate([edge, tokens, edge]).take(np.arange(len(tokens))[:, None] + np.arange(2 * REACH + 1))
 
 
 def histories(tokens: Ints, length: int) -> Ints:
     """[T] to [T, length]: the tokens before each one, nearest first, then -1."""
-    return np.concatenate([np.full(length, -1), tokens])[np.arange(len(tokens))[:, None] + np.arange(length)[::-1]]
+    return np.concatenate([np.full(length, -1), tokens]).take(np.arange(len(tokens))[:, None] + np.arange(length)[::-1])
 
 
 @dataclass(frozen=True)

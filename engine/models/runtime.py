@@ -76,7 +76,8 @@ class Model:
 def chain(length: int) -> Ints:
     """Distances [length, length] of tokens that simply follow one another."""
     order = np.arange(length)
-    return np.maximum(order[:, None] - order, -1)
+    distances: Ints = np.maximum(order[:, None] - order, -1)
+    return distances
 
 
 class Decoder:

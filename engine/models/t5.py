@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from transformers import T5ForConditionalGeneration
 
-from engine.models.transformer import DecoderStep, Encoder, Positions, Stack, Sublayer, causal, fuse
 from engine.models.spec import MAX_TOKENS
+from engine.models.transformer import DecoderStep, Encoder, Positions, Stack, Sublayer, causal, fuse
 
 
 class _Gated(nn.Module):

@@ -41,7 +41,8 @@ class Sublayer(nn.Module):
     def __init__(self, first: nn.Module, last: nn.Module, norm: nn.Module, pre_norm: bool) -> None:
         super().__init__()
         self.first, self.last = first, last
-        self.before, self.after = (norm, nn.Identity()) if pre_norm else (nn.Identity(), norm)
+        self.before: nn.Module = norm if pre_norm else nn.Identity()
+        self.after: nn.Module = nn.Identity() if pre_norm else norm
 
     def enter(self, x: Tensor) -> Tensor:
         return cast(Tensor, self.first(self.before(x)))

@@ -106,11 +106,6 @@ class Vocabulary:
         tokens = self.source.split(character)[0]
         return not tokens or self.source.unknown in tokens
 
-    @cached_property
-    def characters(self) -> str:
-        """Those that the model can write by themselves."""
-        return "".join(piece for piece in self.target.ids if len(piece) == 1)
-
     def spelling(self, token: int) -> str:
         return chr(token - LITERAL) if token >= LITERAL else self._spellings.get(token, "")
 

@@ -7,13 +7,17 @@ import numpy as np
 from engine.arrays import Floats, Ints, pick
 from engine.memory.policy_store import Feedback
 from engine.policies.base import TINY, Policy, Proposal, Query, Settings
-from engine.policies.evidence import Evidence, Witness
+from engine.policies.evidence import CANDIDATES, FROM_MODEL, Evidence, Witness
 from engine.policies.gate import SHIPPED, Verdict, judge, read_weights
 
 _SITUATIONS = 48
 _PRIOR_STRENGTH = 2.0
 _LEAST_WEIGHT = 0.1
 _LEAST_MARGIN = 0.1
+_FAMILIAR = 0.4
+_BOLDNESS = 0.5
+"""Added to the log-odds of λ. A token from the memory leads on to more, which the gate's next-token loss cannot see."""
+_ONLY_FROM_MEMORY = np.arange(CANDIDATES) >= FROM_MODEL
 
 
 @dataclass(frozen=True)
@@ -64,14 +68,15 @@ class Auto(Policy):
     def propose(self, query: Query) -> Proposal:
         prior = query.once(self._prior)
         evidence, model = prior.evidence, prior.verdict.model
-        memory = prior.verdict.memory * np.exp(self.correction(prior.situations))[:, None]
+        is_familiar = evidence.familiarity > _FAMILIAR
+        memory = prior.verdict.memory * np.exp(self.correction(prior.situations) + _BOLDNESS * is_familiar)[:, None]
         total = Verdict(model, memory, prior.verdict.rest).total
         mixed, weight = model + memory + TINY, memory.sum(1) / total
         # A faint nudge only flips near-ties, after which a draft may wander off. There the model stands alone.
         lead = (mixed.max(1) - mixed[:, 0]) / total
-        heard = (weight > _LEAST_WEIGHT) & ((lead == 0) | (lead > _LEAST_MARGIN))
+        heard = (weight > _LEAST_WEIGHT) & (is_familiar | (lead == 0) | (lead > _LEAST_MARGIN))
         log_probs = np.where(heard[:, None], np.log(mixed / total[:, None]), evidence.log_probs)
-        log_probs[~evidence.distinct | (~heard[:, None] & ~evidence.from_model)] = -np.inf
+        log_probs[~evidence.distinct | (~heard[:, None] & _ONLY_FROM_MEMORY)] = -np.inf
         return Proposal(
             evidence.candidates, log_probs, memory / mixed * heard[:, None], weight * heard, evidence.neighbours
         )

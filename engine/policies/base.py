@@ -80,7 +80,7 @@ class Query(_Remembering):
     def nearest(self, k: int) -> Neighbours:
         """One search serves all the policies that learn from a confirmation."""
         found = self._usual_neighbours if k <= NEAREST else self.batch.datastore.search(self.step.keys, k)
-        return Neighbours(found.distances[:, :k], found.rows[:, :k], found.records[:, :k])
+        return found.columns(slice(k))
 
     def usable(self, neighbours: Neighbours) -> Bools:
         """False for a neighbour that is part of a number or name which this source lacks."""

@@ -4,19 +4,23 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from rapidfuzz.distance import Indel
 
 from engine.arrays import Bools, Floats
 from engine.encoding import Lesson
 from engine.models.vocabulary import Span
-from engine.terms.grammar import is_noun_phrase
+from engine.terms.grammar import grammar, is_noun_phrase
 from engine.terms.slips import is_slip
 from engine.terms.termbase import Termbase, count_term
 from engine.text.alignment import Alignment
 from engine.text.lexicon import WORD, fold, is_content, stem
 
 _MOST_WORDS = 4
-_LEAST_KEPT = 0.5
-"""Of a sentence's other content words. Below that the translator rewrote it, and a new word proves nothing."""
+_JOINERS = (" ", "-", "'", "’")
+
+
+def _root(word: str, language: str) -> str:
+    return fold(stem(word, language))
 
 
 @dataclass
@@ -28,83 +32,78 @@ class Correction:
     draft: str | None
     guessed: Bools
 
-    @cached_property
-    def _words(self) -> list[tuple[Span, str]]:
-        return [(word.span(), word[0]) for word in WORD.finditer(self.lesson.text)]
-
-    @cached_property
-    def _changed(self) -> list[bool]:
-        """For each word: whether it is new, and not just an inflection of a drafted one."""
-        language = self.lesson.sentence.pair.bases[1]
-        if self.draft is None:
-            return [self._was_unforeseen(span, language) for span, _ in self._words]
-        drafted = {fold(stem(word, language)) for word in WORD.findall(self.draft)}
-        return [fold(stem(word, language)) not in drafted for _, word in self._words]
-
-    def _was_unforeseen(self, span: Span, language: str) -> bool:
-        root = len(stem(self.lesson.text[slice(*span)], language))
-        return not self.guessed[self.lesson.tokens_of((span[0], min(span[0] + root, span[1])))].all()
-
-    @cached_property
-    def _alignment(self) -> Alignment:
-        return Alignment.of(self.lesson.sentence, self.lesson.text, self.lesson.owners, self.attention)
+    def __post_init__(self) -> None:
+        self._shown, self._text = self.lesson.sentence.shown, self.lesson.text
+        self._source_language, self._language = self.lesson.sentence.pair.bases
+        self._words = list(WORD.finditer(self._text))
+        self._content = [i for i, word in enumerate(self._words) if is_content(word[0], self._language)]
+        self._drafted = WORD.findall(self.draft or "")
 
     def terms(self, termbase: Termbase) -> dict[str, str]:
         """Source to target. An empty target withdraws a learnt term that the translator did not use."""
-        sentence, text = self.lesson.sentence, self.lesson.text
-        language = sentence.pair.bases[1]
         found = {
             each.term.source: ""
-            for each in termbase.find(sentence.shown)
-            if each.term.entry_id and not termbase.uses(each, text)
+            for each in termbase.find(self._shown)
+            if each.term.entry_id and not termbase.uses(each, self._text)
         }
-        content = [i for i, (_, word) in enumerate(self._words) if is_content(word, language)]
-        changed = [i for i in content if self._changed[i]]
-        for i in changed if len(changed) <= _MOST_WORDS + (1 - _LEAST_KEPT) * len(content) else []:
-            if (phrases := self._phrases(i)) and self._is_term(*phrases, content):
-                source, target = sentence.shown[slice(*phrases[0])], text[slice(*phrases[1])]
+        if len(self._changed) > _MOST_WORDS + self._tolerated:
+            return found
+        for word in self._changed:
+            if (phrases := self._phrases(word)) and self._is_term(*phrases):
+                source, target = self._shown[slice(*phrases[0])], self._text[slice(*phrases[1])]
                 known = termbase.all_for(source)
-                found = {each: value for each, value in found.items() if all(each != term.source for term in known)}
-                if (
-                    not known
-                    or not count_term(known[0].target or "\0", target, language)
-                    or len(target) > len(known[0].target) + 3
-                ):
+                for term in known:
+                    found.pop(term.source, None)
+                if not known or _root(known[0].target, self._language) != _root(target, self._language):
                     found[source] = target
         return found
 
+    @property
+    def _tolerated(self) -> int:
+        """Other changed words. With more, the translator rewrote the sentence, and a new word proves nothing."""
+        return 1 + (len(self._content) >= 4)
+
+    @cached_property
+    def _changed(self) -> list[int]:
+        """The content words that are new, and not just inflections of drafted ones."""
+        if self.draft is None:
+            return [i for i in self._content if not self._was_foreseen(i)]
+        drafted = {_root(word, self._language) for word in self._drafted}
+        return [i for i in self._content if _root(self._words[i][0], self._language) not in drafted]
+
+    def _was_foreseen(self, index: int) -> bool:
+        word = self._words[index]
+        end = min(word.start() + len(stem(word[0], self._language)), word.end())
+        return bool(self.guessed[self.lesson.tokens_of((word.start(), end))].all())
+
+    @cached_property
+    def _alignment(self) -> Alignment:
+        return Alignment.of(self.lesson.sentence, self._text, self.lesson.owners, self.attention)
+
     def _phrases(self, word: int) -> tuple[Span, Span] | None:
         """The source words that a target word translates, and all the target words that translate those."""
-        alignment, sentence = self._alignment, self.lesson.sentence
-        source_language, language = sentence.pair.bases
-        content = np.array([is_content(sentence.shown[slice(*span)], source_language) for span in alignment.source])
-        if not content.any():
+        alignment = self._alignment
+        content = np.array([is_content(self._shown[slice(*span)], self._source_language) for span in alignment.source])
+        if not content.any() or (links := alignment.links * content)[word].max() < 0.35:
             return None
-        links = alignment.links * content
-        best = links.argmax(1)
-        if links[word, best[word]] < 0.25:
-            return None
-        is_word = np.array([is_content(text, language) for _, text in self._words])
-
-        def adjacent(spans: list[Span], text: str, i: int, j: int) -> bool:
-            return 0 <= j < len(spans) and text[spans[min(i, j)][1] : spans[max(i, j)][0]] in (" ", "-", "'", "’")
-
-        ours, theirs = [int(best[word])] * 2, [word] * 2
+        ours, theirs = [int(links[word].argmax())] * 2, [word] * 2
+        claims = links[self._content]
         for side, step in ((0, -1), (1, 1)):
             # A compound: the source word next door has no other translation than this word.
-            while adjacent(alignment.source, sentence.shown, ours[side], j := ours[side] + step):
-                if links[word, j] < 0.12 or (links[:, j] * is_word).argmax() != word:
+            while _are_joined(alignment.source, self._shown, ours[side], j := ours[side] + step):
+                if links[word, j] < 0.1 or self._content[claims[:, j].argmax()] != word:
                     break
                 ours[side] = j
+        linkers = grammar(self._language).linkers.split()
         for side, step in ((0, -1), (1, 1)):
             j = theirs[side]
-            while (
-                adjacent(alignment.target, self.lesson.text, j, j + step) and abs((j := j + step) - theirs[side]) <= 3
-            ):
-                if is_word[j] or self.lesson.text[alignment.target[j][1 if step < 0 else 0] - (step > 0) :][:1] == "-":
-                    if links[j, ours[0] : ours[1] + 1].sum() < 0.5:
-                        break
+            while _are_joined(alignment.target, self._text, j, j + step):
+                left, j = min(j, j + step), j + step
+                is_hyphened = self._text[self._words[left].end()] == "-"
+                if is_hyphened or (j in self._content and links[j, ours[0] : ours[1] + 1].sum() > 0.6):
                     theirs[side] = j
+                elif self._words[j][0].lower() not in linkers:
+                    break
         if max(ours[1] - ours[0], theirs[1] - theirs[0]) >= _MOST_WORDS:
             return None
         return (
@@ -112,20 +111,41 @@ class Correction:
             (alignment.target[theirs[0]][0], alignment.target[theirs[1]][1]),
         )
 
-    def _is_term(self, ours: Span, theirs: Span, content: list[int]) -> bool:
-        """A noun, well spelt, put in place of other words in a sentence that otherwise largely stood."""
-        sentence, text = self.lesson.sentence, self.lesson.text
-        source_language, language = sentence.pair.bases
-        others = [self._changed[i] for i in content if not theirs[0] <= self._words[i][0][0] < theirs[1]]
-        if sum(others) > max((1 - _LEAST_KEPT) * len(others), 1):
+    def _is_term(self, ours: Span, theirs: Span) -> bool:
+        """A noun, well spelt, put in place of another in a sentence that otherwise largely stood."""
+        inside = [i for i, word in enumerate(self._words) if theirs[0] <= word.start() < theirs[1]]
+        words = [self._words[i][0] for i in inside]
+        if len(set(self._changed) - set(inside)) > self._tolerated or any(map(str.isdigit, "".join(words))):
             return False
-        is_ours_noun = is_noun_phrase(sentence.shown, ours, source_language)
-        if language == "de" and WORD.search(text, 0, theirs[0]):
-            is_noun = is_noun_phrase(text, theirs, language) and text[theirs[0]].isupper()
-        else:
-            is_noun = is_ours_noun or is_noun_phrase(text, theirs, language)
-        drafted, words = WORD.findall(self.draft or ""), WORD.findall(text[slice(*theirs)])
-        if not is_noun or any(character.isdigit() for word in words for character in word):
+        if not is_noun_phrase(self._shown, ours, self._source_language):
             return False
-        own = set(WORD.findall(sentence.shown.lower()))
-        return not any(word.lower() not in own and is_slip(word, language, drafted) for word in words)
+        if not is_noun_phrase(self._text, theirs, self._language) or not self._replaces_a_noun(inside):
+            return False
+        own = set(WORD.findall(self._shown.lower()))
+        return not any(word.lower() not in own and is_slip(word, self._language, self._drafted) for word in words)
+
+    def _replaces_a_noun(self, inside: list[int]) -> bool:
+        """The draft had a word of its own at this place, which the target has not merely moved or compounded."""
+        if self.draft is None:
+            return True
+        before, after = (
+            [_root(word, self._language) for word in words] for words in (self._drafted, WORD.findall(self._text))
+        )
+        lost = [
+            word
+            for edit in Indel.opcodes(before, after)
+            if edit.tag == "delete" and edit.dest_start - 3 <= inside[-1] and inside[0] <= edit.dest_start + 3
+            for word in self._drafted[edit.src_start : edit.src_end]
+            if is_content(word, self._language) and _root(word, self._language) not in after
+        ]
+        if grammar(self._language).capitalises_nouns:
+            return any(word[0].isupper() for word in lost)
+        # A word may also be added to the drafted noun: "joint" to "joint torique".
+        return bool(lost) or any(
+            count_term(self._words[i][0], self.draft, self._language) for i in inside if i in self._content
+        )
+
+
+def _are_joined(spans: list[Span], text: str, one: int, other: int) -> bool:
+    first, second = sorted((one, other))
+    return first >= 0 and second < len(spans) and text[spans[first][1] : spans[second][0]] in _JOINERS

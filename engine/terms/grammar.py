@@ -1,13 +1,13 @@
 """The little grammar that terms need: what marks a noun, and which words around one change with it.
 
-A language without a row here still gets its glossary terms, uninflected, and learns terms by the source's articles.
+A language without a row here still gets its glossary terms, uninflected, and learns terms too.
 """
 
 from dataclasses import dataclass
 
 import regex
 
-from engine.text.lexicon import WORD, is_content, per_million, stem
+from engine.text.lexicon import WORD, is_content, lemma, per_million, stem
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,8 @@ class Grammar:
     adjective_endings: str = ""
     """Of adjectives and determiners that stand before the noun."""
     capitalises_nouns: bool = False
+    linkers: str = ""
+    """Function words that may stand inside a term."""
 
     @property
     def families(self) -> list[list[str]]:
@@ -43,13 +45,27 @@ GRAMMARS = {
         "le, la, l', les; un, une; du, de la, de l', des; au, à la, à l', aux; ce, cet, cette, ces; son, sa, ses;"
         "mon, ma, mes; votre, vos; notre, nos; leur, leurs; chaque",
         "s x",
+        linkers="de d à en",
     ),
-    "es": Grammar("el, la, los, las; un, una; del, de la; al, a la; este, esta, estos, estas; su, sus; cada", "s es"),
-    "it": Grammar("il, lo, la, l', i, gli, le; un, uno, una, un'; del, dello, della, dell', dei, degli, delle", ""),
-    "pt": Grammar("o, a, os, as; um, uma; do, da, dos, das; no, na, nos, nas; este, esta; seu, sua", "s es"),
+    "es": Grammar(
+        "el, la, los, las; un, una; del, de la; al, a la; este, esta, estos, estas; su, sus; cada", "s es", linkers="de"
+    ),
+    "it": Grammar(
+        "il, lo, la, l', i, gli, le; un, uno, una, un'; del, dello, della, dell', dei, degli, delle",
+        "",
+        linkers="di d da",
+    ),
+    "pt": Grammar(
+        "o, a, os, as; um, uma; do, da, dos, das; no, na, nos, nas; este, esta; seu, sua", "s es", linkers="de"
+    ),
     "nl": Grammar("de, het; een; deze, dit; uw", "s en"),
-    "ro": Grammar("un, o; unui, unei; acest, această", "ul ului e i le lor uri"),
+    "ro": Grammar("un, o; unui, unei; acest, această", "ul ului e i le lor uri", linkers="de"),
 }
+_ENGLISH_LEADS = (
+    r"the|an?|your|each|every|any|all|some|its|their|our|my|his"
+    r"|this|these|those|no|of|in|on|for|with|from|at|two|three|\d+"
+)
+_ENGLISH_MODIFIERS = frozenset(["new", "first", "last", "other", "good", "right", "same", "next", "old", "two"])
 _OTHER = Grammar(endings="")
 
 
@@ -71,16 +87,34 @@ def article_before(text: str, offset: int, language: str) -> tuple[int, list[str
 
 
 def is_noun_phrase(text: str, span: tuple[int, int], language: str) -> bool:
-    """By its capital, in German. Elsewhere by an article before it, or one word earlier if the phrase ends here."""
-    words, before = WORD.findall(text[slice(*span)]), list(WORD.finditer(text, 0, span[0]))
-    if grammar(language).capitalises_nouns:
-        return any(word[0].isupper() for word in (words if before else words[1:]))
-    if article_before(text, span[0], language):
-        return True
-    following = regex.match(r" (\w+)", text[span[1] :])
-    if language != "en" or not before or (following and is_content(following[1], language)):
+    """By its capital in German, and elsewhere by the words around it. True where the language is not known."""
+    rules, words = grammar(language), WORD.findall(text[slice(*span)])
+    if rules.capitalises_nouns:
+        return words[-1][0].isupper() and all(word[0].islower() for word in text[slice(*span)].split()[:-1])
+    if language == "en":
+        return _is_english_noun_phrase(text[: span[0]], words, text[span[1] :])
+    before = WORD.findall(text[: span[0]].lower())[-1:]
+    is_introduced = not before or before[0] in rules.linkers.split() or before[0].isdigit()
+    return rules is _OTHER or is_introduced or bool(article_before(text, span[0], language))
+
+
+def _is_english_noun_phrase(before: str, words: list[str], after: str) -> bool:
+    """It follows a determiner or a preposition, perhaps with modifiers between, or is a bare plural."""
+    following = regex.match(r"[ -](\w+)", after)
+    if regex.search(r"(?:[^e]ed|[^pbo]ly)$", words[-1]) or (following and after[0] == "-"):
         return False
-    return bool(is_content(before[-1][0], language) and article_before(text, before[-1].start(), language))
+    if not before.strip():
+        return lemma(words[-1], "en") != words[-1].lower() and words[-1].endswith("s")
+    lead = regex.search(rf"\b({_ENGLISH_LEADS}) ((?:[\w-]+ ){{0,2}})$", before.lower())
+    modifiers = lead[2].split() if lead else []
+    if not lead or not all(is_content(word.replace("-", ""), "en") or word in _ENGLISH_MODIFIERS for word in modifiers):
+        return False
+    if words[0].endswith("ing") and not article_before(before, lead.end(1) + 1, "en"):
+        return False  # by clicking, for improving
+    # "The pump leaks" has the look of "the pump seals", unless the sentence has had its verb.
+    return not (
+        modifiers and lead.start() == 0 and words[-1].endswith("s") and not regex.match(r" (?:are|were|have)\b", after)
+    )
 
 
 def noun_forms(word: str, language: str) -> list[str]:

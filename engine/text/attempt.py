@@ -11,7 +11,7 @@ from engine.arrays import Floats
 from engine.decoding.hypothesis import Hypothesis
 from engine.models.vocabulary import UNKNOWN
 from engine.text.alignment import Alignment
-from engine.text.lexicon import guess_letter
+from engine.text.lexicon import guess_letter, per_million
 from engine.text.marks import place_marks
 from engine.text.numbers import check_numbers
 from engine.text.plain import Mark
@@ -19,7 +19,7 @@ from engine.text.rendering import Rendering
 from engine.text.sentence import STAND_IN, Sentence
 from engine.text.spans import Kind, find_protected
 
-_AROUND_UNKNOWN = regex.compile(rf"(\w*){UNKNOWN}(\w*)")
+_LETTERS, _LETTERS_BEFORE = regex.compile(r"\w*"), regex.compile(r"(?r)\w*")
 _QUOTES = regex.compile(r'^\s*["„“«]\s*|\s*["“”»](?=\W{0,2}$)')
 _SPARE_SPACES = regex.compile(r"^ +| +$|(?<= ) +")
 
@@ -67,29 +67,28 @@ class Attempt:
         return text
 
     def _spell_unknown(self) -> None:
-        """Find what each unknown token stood for: a character of the source, or a letter that makes a word."""
-        sentence, rendering, start = self.sentence, self.rendering, 0
-        if UNKNOWN not in rendering.text:
-            return
-        vocabulary, shown = sentence.vocabulary, sentence.shown
-        lacking = vocabulary.unreadable(shown)
-        while found := _AROUND_UNKNOWN.search(rendering.text, start):
-            before, after, start = found[1], found[2], found.start()
-            unused = [each for each in shown if each in lacking and rendering.text.count(each) < shown.count(each)]
-            fitting = [each for each in lacking if each.isalpha() and before[-2:] + each + after[:2] in shown]
-            character = (
-                "".join(fitting[:1] if before or after else [])
-                or (
-                    guess_letter(before, after, sentence.pair.bases[1], vocabulary.characters)
-                    if after.isalpha()
-                    else ""
-                )
-                or "".join(unused[:1])
-                or guess_letter(before, after, sentence.pair.bases[1], vocabulary.characters)
-            )
+        start = 0
+        while (at := self.rendering.text.find(UNKNOWN, start)) >= 0:
+            text = self.rendering.text
+            character = self._unknown_between(_LETTERS_BEFORE.match(text, 0, at)[0], _LETTERS.match(text, at + 1)[0])  # type: ignore[index]
             self.lost_character |= not character
-            rendering.replace(found.end(1), found.end(1) + 1, character)
-            start = found.end(1) + 1 if character == UNKNOWN else start
+            self.rendering.replace(at, at + 1, character)
+            start = at + len(character)
+
+    def _unknown_between(self, before: str, after: str) -> str:
+        """What an unknown token stood for: a character of the source, a letter that makes a word, or a quote."""
+        sentence, text = self.sentence, self.rendering.text
+        shown, language = sentence.shown, sentence.pair.bases[1]
+        lacking = sentence.vocabulary.unreadable(shown)
+        unused = [each for each in shown if each in lacking and text.count(each) < shown.count(each)]
+        if (before or after) and (fitting := [each for each in unused if before[-2:] + each + after[:2] in shown]):
+            return fitting[0]
+        is_whole_word = not before and after[:1].isupper() and per_million(after, language, rare=True) > 0
+        letter = "" if is_whole_word else guess_letter(before, after, language)
+        if unused and not (letter and (before + after).isalpha()):
+            return unused[0]
+        opening = "" if before else "".join(regex.findall(r"\p{Pi}", shown)[:1])
+        return letter or (opening if opening not in text else "")
 
     def _drop_invented_codes(self) -> None:
         """A placeholder too many breaks a program as surely as one too few."""
@@ -108,6 +107,13 @@ class Attempt:
         """[target tokens, S]"""
         width = len(self.sentence.source.tokens)
         return np.array([choice.attention[:width] for choice in self.hypothesis.choices]).reshape(-1, width)
+
+    @property
+    def stopped_early(self) -> bool:
+        """It ended with the end of the source unread, as models do at a full stop that only marks an abbreviation."""
+        coverage = self.attention[:-1, self.sentence.source.words].sum(0)
+        has_ended = self.hypothesis.tokens[-1:] == (self.sentence.vocabulary.end,) and len(self.hypothesis.tokens) > 1
+        return has_ended and bool(coverage[-5:].mean() < 0.6 * coverage.mean())
 
     def align(self) -> Alignment:
         rows = {id(choice): row for row, choice in enumerate(self.hypothesis.choices)}

@@ -6,9 +6,9 @@ import numpy as np
 import regex
 
 from engine.text.attempt import Attempt
-from engine.text.lexicon import WORD, function_words
+from engine.text.lexicon import WORD, function_words, is_content
 
-_DOUBLED = regex.compile(r"\b(\w{4,})(?:\W+\w{1,4})?\W+\1\b", regex.IGNORECASE)
+_DOUBLED = regex.compile(r"\b(\p{L}{3,})(?: \p{Ll}{1,4})? \1\b")
 
 
 class Doubt(StrEnum):
@@ -55,7 +55,8 @@ def _is_incomplete(attempt: Attempt) -> bool:
 
 def _is_repetitive(attempt: Attempt) -> bool:
     text, shown = attempt.rendering.text, attempt.sentence.shown
-    return len(text) > 2.5 * len(shown) + 25 or bool(_DOUBLED.search(text) and not _DOUBLED.search(shown))
+    is_doubled = any(is_content(found[1], attempt.sentence.pair.bases[1]) for found in _DOUBLED.finditer(text))
+    return len(text) > 2.5 * len(shown) + 25 or (is_doubled and not _DOUBLED.search(shown.lower()))
 
 
 def doubts(attempt: Attempt) -> list[Doubt]:

@@ -7,7 +7,7 @@ import regex
 
 WORD = regex.compile(r"\w+")
 _FUNCTION_WORDS = 120
-_RARE_LETTERS = "äöüàâçèéêëîïôœùûÿñáíóúãõåøæăşţșț"
+_RARE_LETTERS = "äöüßàâçèéêëîïôœùûÿñáíóúãõåøæăşţșț"
 _STEMMERS = {
     "ar": "arabic", "ca": "catalan", "da": "danish", "de": "german", "el": "greek", "en": "english", "es": "spanish",
     "et": "estonian", "eu": "basque", "fi": "finnish", "fr": "french", "ga": "irish", "hi": "hindi", "hu": "hungarian",
@@ -53,16 +53,15 @@ def stem(word: str, language: str) -> str:
     return str(snowballstemmer.stemmer(_STEMMERS[language]).stemWord(word)) if language in _STEMMERS else word
 
 
-def guess_letter(before: str, after: str, language: str, has: str) -> str:
-    """The letter that makes a word of `before` + letter + `after`, among those that are not in `has`; or ''."""
-    letters = [letter for letter in _RARE_LETTERS + ("" if before else _RARE_LETTERS.upper()) if letter not in has]
+def guess_letter(before: str, after: str, language: str) -> str:
+    """The letter that makes the commonest word of `before` + letter + `after`; or ''."""
+    letters = _RARE_LETTERS if before else _RARE_LETTERS.replace("ß", "").upper()
     # A compound is rarely listed, but its first part is. A lone letter must be a very common word.
     for length in range(len(after), min(len(after), 1) - 1, -1):
-        scores = [
-            (per_million(before + letter + after[:length], language), letter.isupper(), letter) for letter in letters
-        ]
-        if scores and max(scores)[0] > (0 if before or after else 1000):
-            return max(scores)[2]
+        for rare in (False, True):
+            score, letter = max((per_million(before + each + after[:length], language, rare), each) for each in letters)
+            if score > (1000 if not before + after else 0 if length == len(after) else 1):
+                return letter
     return ""
 
 

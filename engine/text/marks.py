@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from engine.models.vocabulary import Span
 from engine.text.alignment import Alignment
+from engine.text.lexicon import WORD, is_content
 from engine.text.plain import Mark
 from engine.text.sentence import Sentence
 from engine.text.spans import Kind
@@ -64,8 +65,16 @@ class _Placer:
         if found is None:
             return free[0][1], free[0][1]
         low, high = next(span for span in free if span[0] <= found[0] and found[1] <= span[1])
-        start, end = self._like_source(first, last, *found, low, high)
+        start, end = self._like_source(first, last, *self._without_lead_in(found, shown[first:last]), low, high)
         return start if pair.opening else low, end if pair.closing else high
+
+    def _without_lead_in(self, found: Span, tagged: str) -> Span:
+        """A preposition attends to the noun that it needs, but is no part of it: auf <b>Speichern</b>."""
+        source, target = self.sentence.pair.bases
+        words = [word for word in self.alignment.target if found[0] <= word[0] < found[1]]
+        content = [start for start, end in words if is_content(self.text[start:end], target)]
+        first = WORD.search(tagged)
+        return (content[0], found[1]) if content and first and is_content(first[0], source) else found
 
     def _like_source(self, first: int, last: int, start: int, end: int, low: int, high: int) -> Span:
         """Whole words, adjusted: a tag inside a word goes inside it, and enclosed punctuation stays enclosed."""

@@ -13,6 +13,10 @@ _CLOCK = regex.compile(r"(?::\d\d)?\s?[ap]\.?m\b", regex.IGNORECASE)
 _CURRENCY = regex.compile(r"(?:\p{Sc}|\b(?:EUR|USD|GBP|CHF|CAD))\s?$")
 _UNIT = regex.compile(r"[\s-]?(\p{L}+|[%‰°\p{Sc}])")
 _OTHER_UNITS = "% ‰ ° iu mcg µg percent per million billion trillion times fold euro euros eur usd dollars"
+_LABELLED = regex.compile(
+    r"(?:(?<=\w )\p{Lu}\p{Ll}+|(?i:\b(?:section|chapter|article|paragraph|clause|point|item|version|release|figure|fig"
+    r"|table|step|annex|rule|no)s?\.?)|§)\s?(?:\d[\d.]*(?:,|\s\p{Ll}{1,3}|\s?[–-])\s?)*$"
+)
 _SPELT_UP_TO = 12
 
 
@@ -32,11 +36,11 @@ def _symbols(language: str) -> tuple[str, str] | None:
 
 @cache
 def _units(language: str) -> frozenset[str]:
-    from babel.localedata import load
+    from babel import Locale
 
     patterns = (
         pattern
-        for lengths in load(language)["unit_patterns"].values()
+        for lengths in Locale(language)._data["unit_patterns"].values()  # Babel formats units, but does not list them
         for length in ("long", "short")
         for pattern in lengths.get(length, {}).values()
         if isinstance(pattern, str)
@@ -70,7 +74,7 @@ def _is_quantity(number: regex.Match[str], groups: list[str], language: str) -> 
     return groups == ["0"] or bool(unit and unit[1].casefold() in _units(language.partition("-")[0]))
 
 
-def _rendered(number: regex.Match[str], pair: LanguagePair, written: str) -> str:
+def _rendered(number: regex.Match[str], pair: LanguagePair, written: str, among_decimals: bool) -> str:
     """How to write a source number. `written` stays if it is right, for a client may group digits in their own way."""
     if number[0].isdigit():
         return written if written and (_parts(written, pair.target) or ([], "?"))[1] == "" else number[0]
@@ -78,10 +82,13 @@ def _rendered(number: regex.Match[str], pair: LanguagePair, written: str) -> str
     if not parts or not symbols:
         return written or number[0]
     groups, fraction = parts
-    if written and (read := _parts(written, pair.target)) and read[1] == fraction:
-        return written
+    is_written_right = bool(written and (read := _parts(written, pair.target)) and read[1] == fraction)
     if not _is_quantity(number, groups, pair.source):
-        return number[0]
+        is_label = number.start() == 0 or _LABELLED.search(number.string, max(number.start() - 60, 0), number.start())
+        if is_label or not (is_written_right or among_decimals):
+            return number[0]
+    if is_written_right:
+        return written
     return symbols[1].join(groups) + (symbols[0] + fraction if fraction else "")
 
 
@@ -103,11 +110,13 @@ def _finder(number: str) -> str:
 
 def check_numbers(source: str, draft: str, pair: LanguagePair) -> NumberCheck:
     check, missing = NumberCheck(), []
+    # Where the model took one number of a sentence for a decimal, one that could be either is a decimal too.
+    among_decimals = any((_parts(number, pair.target) or ([], ""))[1] for number in NUMBER.findall(draft))
     for number in sorted(NUMBER.finditer(source), key=lambda each: -len(each[0])):
         if not (found := regex.search(_finder(number[0]), draft)):
             missing.append(number)
             continue
-        if (right := _rendered(number, pair, found[0])) != found[0]:
+        if (right := _rendered(number, pair, found[0], among_decimals)) != found[0]:
             check.edits.append((*found.span(), right))
         draft = draft[: found.start()] + " " * len(found[0]) + draft[found.end() :]
     if any(_CLOCK.match(source, number.end()) for number in missing):
@@ -119,7 +128,8 @@ def check_numbers(source: str, draft: str, pair: LanguagePair) -> NumberCheck:
     )
     if lost != added and len(missing) == len(extra):
         pairs = zip(sorted(missing, key=lambda each: each.start()), extra, strict=True)
-        check.edits += [(*written.span(), _rendered(number, pair, "")) for number, written in pairs]
+        check.edits += [(*written.span(), _rendered(number, pair, "", among_decimals)) for number, written in pairs]
     else:
-        check.wrong = any(len(run) > 2 or int(run or 0) > _SPELT_UP_TO for run in lost ^ added)
+        is_fraction_lost = lost != added and not all(number[0].isdigit() for number in missing)
+        check.wrong = is_fraction_lost or any(len(run) > 2 or int(run or 0) > _SPELT_UP_TO for run in lost ^ added)
     return check

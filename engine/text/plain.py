@@ -85,7 +85,8 @@ class Plain:
             at = block.find(sentence, at) + len(sentence)
             # A list number stays with its sentence, and no cut falls inside a word.
             ends_word = block[at - 1].isspace() or not block[at - 1].isascii()
-            if ends_word and self.has_words(cuts[-1], start + at) and self.has_words(start + at, end):
+            goes_on = self.has_words(start + at, end) or not self.text[start + at : end].strip(" " + OBJECT)
+            if ends_word and goes_on and self.has_words(cuts[-1], start + at):
                 cuts.append(start + at)
         return [self.trimmed(*span) for span in pairwise([*cuts, end]) if self.has_words(*span)]
 

@@ -33,5 +33,5 @@ class Rendering:
 
     def edit(self, edits: Iterable[tuple[int, int, str]]) -> None:
         """Apply edits whose offsets all refer to the present text. Those at one offset keep their order."""
-        for start, end, text in reversed(sorted(edits, key=lambda edit: edit[:2])):
+        for start, end, text in sorted(edits, key=lambda edit: edit[:2])[::-1]:
             self.replace(start, end, text)

@@ -46,7 +46,7 @@ class Sentence:
         spans, text = self.plain.within(*self.span), self.plain.text
         if lacking := self.vocabulary.unreadable(text[slice(*self.span)]):
             for run in regex.compile(f"[{regex.escape(lacking)}]+").finditer(text, *self.span):
-                lone_letter = len(run[0]) == 1 and run[0].isalpha()
+                lone_letter = regex.fullmatch(r"\p{Latin}", run[0])  # part of a word that may well be translated
                 if not lone_letter and not any(span.start < run.end() and run.start() < span.end for span in spans):
                     spans.append(Protected(*run.span(), run[0], Kind.NAME if len(run[0]) == 1 else Kind.OPAQUE))
         return sorted(spans, key=lambda span: span.start)

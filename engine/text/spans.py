@@ -27,7 +27,9 @@ class Protected:
     kind: Kind
 
 
-_BLOCK_TAGS = frozenset("br p div li ul ol table tr td th hr h1 h2 h3 h4 h5 h6".split())
+_BLOCK_TAGS = frozenset(
+    ["br", "p", "div", "li", "ul", "ol", "table", "tr", "td", "th", "hr", "h1", "h2", "h3", "h4", "h5", "h6"]
+)
 _PRINTF = r"%(?:\d+\$)?[-+#0]?(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh|h|ll|l|z)?[sdiufFeEgGxXocpm@]"
 _PATH_END = r"[\w*/\\]"
 _PROTECTED = regex.compile(
@@ -42,7 +44,7 @@ _PROTECTED = regex.compile(
       | (?<![\w.+-]) [\w.+-]{{1,64}} @ [\w-]+ (?:\.[\w-]+)+
       | (?<![\w/\\<]) (?:[A-Za-z]:\\|\\\\|~/|\.\.?/|/(?=[\w.-]+[/.]\w)) [\w.*/\\~-]* {_PATH_END}
       | (?<![\w+]) \+\d{{1,3}} (?:[ \u00a0./-]?\(?\d{{1,5}}\)?){{2,6}} \d
-      | \b[^\W\d]*[\p{{No}}™℠]+\w*
+      | (?<!\w) \w{{0,40}} [\p{{No}}™℠]+ \w*
       | \\[nrt]
     )
     | (?P<placeholder> (?<!\d){_PRINTF} | (?<![\w%])%\d{{1,2}}(?!\w) | \$[A-Za-z_]\w+ )

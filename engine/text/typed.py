@@ -49,7 +49,7 @@ class Typed:
 
     def _rest_of_code(self) -> str:
         """A tag or address that is half typed can only go on in one way."""
-        for code in (each.text for each in (*self.segment.spans, *self.segment.marks)):
+        for code in [span.text for span in self.segment.spans] + [mark.text for mark in self.segment.marks]:
             for size in range(len(code) - 1, 0, -1):
                 begins_here = not code[0].isalnum() or (size > 3 and not self.text[:-size][-1:].isalnum())
                 if self.text.endswith(code[:size]) and begins_here and code not in self.text and code[0] not in "-/ ":

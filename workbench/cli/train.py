@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from engine.errors import InputError
 from engine.languages import LanguagePair
+from engine.memory.entry import Pair
 from workbench.cli import options as o
 from workbench.cli.console import progress_display, show
 
@@ -36,7 +37,7 @@ def auto(
     from workbench.formats.files import check_free
     from workbench.formats.pairs import read_pairs
 
-    def read(path: Path) -> tuple[LanguagePair, list]:  # type: ignore[type-arg]
+    def read(path: Path) -> tuple[LanguagePair, list[Pair]]:
         file = read_pairs(path, source, target, is_log=True)
         ours, theirs = o.languages((source, target), file.languages)
         if not ours or not theirs:
@@ -50,7 +51,7 @@ def auto(
     )
     with progress_display() as progress:
         models = {pair: load_model(model, pair, progress=progress) for pair in {pair for pair, _ in texts}}
-        collected = []
+        collected: list[gate.Examples] = []
         for pair, rows in texts:
             progress("Replaying documents", len(collected), len(texts))
             aside = [row for other, more in others if other == pair for row in more]

@@ -32,7 +32,7 @@ class Document(ABC):
 
     def _add(self, line: int, source: str, target: str = "") -> None:
         try:
-            check_text(source), check_text(target)
+            check_text(source, target)
         except InputError as error:
             raise InputError(f"{self.path}, line {line}: {error}") from error
         self.segments.append(Segment(source, target))

@@ -182,7 +182,7 @@ class EditingScreen(Screen[None]):
         def write(answer: int | None = 0) -> None:
             try:
                 if answer is None:
-                    return
+                    return None
                 self.job.save(self.output)
             except (EmendaError, OSError) as error:
                 return self._say(f"Not saved, but your work is kept. {error}", is_problem=True)

@@ -1,0 +1,79 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from engine import Translator
+from engine.languages import LanguagePair
+from engine.memory.memory import Memory
+from engine.models.catalogue import load_model
+
+MODEL = "google-t5/t5-small"
+EN_DE = LanguagePair("en", "de")
+ROOT = Path(__file__).parents[1]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test meets the user's memories. Converted models are shared, through the usual cache."""
+    monkeypatch.setenv("EMENDA_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("EMENDA_MODEL", MODEL)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def model():
+    return load_model(MODEL, EN_DE)
+
+
+@pytest.fixture
+def open_translator(model, tmp_path):
+    """Each call opens the same file anew, as a restart or a second process would."""
+    opened = []
+
+    def open_(name="acme.db", model=model, **options):
+        opened.append(Translator(Memory(tmp_path / name, EN_DE), model, **options))
+        return opened[-1]
+
+    yield open_
+    for translator in opened:
+        translator.close()
+
+
+@pytest.fixture
+def translator(open_translator):
+    return open_translator()
+
+
+@pytest.fixture(scope="session")
+def plain(model, tmp_path_factory):
+    """A translator whose memory stays empty."""
+    with Translator(Memory(tmp_path_factory.mktemp("empty") / "empty.db", EN_DE), model) as translator:
+        yield translator
+
+
+@pytest.fixture
+def emenda(model):
+    """Run the real command. An expected failure never shows a traceback."""
+
+    def run(*arguments, stdin="", ok=True, **options):
+        command = [sys.executable, "-m", "workbench", *map(os.fspath, arguments)]
+        done = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", check=False, **options)
+        assert "Traceback" not in done.stderr
+        assert (done.returncode == 0) == ok, done.stderr
+        return done
+
+    return run
+
+
+def correct(translator, source, target, **options):
+    """Confirm as the editor does: with the draft that the target replaces."""
+    return translator.learn(source, target, draft=translator.translate(source), **options)

@@ -1,0 +1,222 @@
+"""The faults that Emenda must never have, each in several wordings."""
+
+import re
+from collections import Counter
+from datetime import UTC, datetime
+from itertools import product
+
+import pytest
+from conftest import correct
+
+from engine import Context, Pair, Translator
+from engine.errors import StorageError
+from engine.memory.entry import Selection
+from engine.policies.table import POLICIES
+
+
+def words(text):
+    return re.findall(r"\w+", text)
+
+
+@pytest.mark.parametrize("with_draft", [True, False])
+def test_a_new_term_outweighs_many_old_entries(translator, with_draft):
+    translator.import_pairs(
+        Pair(f"Open the Dashboard for team {n}.", f"Öffnen Sie das Dashboard für Team {n}.") for n in range(1, 31)
+    )
+    draft = translator.translate("Close the Dashboard.") if with_draft else None
+    translator.learn("Close the Dashboard.", "Schließen Sie die Leitwarte.", draft=draft)
+    assert translator.translate("Open the Dashboard for team 31.").text == "Öffnen Sie die Leitwarte für Team 31."
+
+
+@pytest.mark.parametrize("with_draft", [True, False])
+def test_a_term_reaches_a_different_sentence_alone(translator, with_draft):
+    draft = translator.translate("Replace the gasket every year.") if with_draft else None
+    translator.learn("Replace the gasket every year.", "Ersetzen Sie den Dichtring jedes Jahr.", draft=draft)
+    text = translator.translate("Oil may leak if the gasket is cracked.").text
+    assert "Dichtring" in text
+    assert not {"Ersetzen", "Jahr"} & set(words(text))
+
+
+def test_the_memory_works_without_being_switched_on():
+    source, target = "The hatch is open.", "Die Einstiegsluke steht offen."
+    with Translator.open(source="en", target="de") as translator:
+        translator.learn(source, target)
+        assert translator.translate(source).text == target
+    with Translator.open(source="en", target="de") as translator:
+        assert translator.translate(source).text == target
+    translator.memory.path.write_bytes(translator.memory.path.read_bytes()[:5000])
+    with pytest.raises(StorageError, match="damaged"):
+        Translator.open(source="en", target="de")
+
+
+def test_unrelated_text_is_left_alone(translator):
+    sources = [
+        "My sister bakes bread on Sundays.",
+        "The children laughed at the clown.",
+        "We spent our holiday in Italy.",
+    ]
+    before = [translator.translate(source).text for source in sources]
+    parts = [("seal", "die Dichtung"), ("impeller", "das Laufrad"), ("shaft", "die Welle"), ("bearing", "das Lager")]
+    verbs = [("Check", "Prüfen"), ("Clean", "Reinigen"), ("Grease", "Fetten"), ("Replace", "Ersetzen"), ("Oil", "Ölen")]
+    translator.import_pairs(
+        Pair(f"{verb} the {part} of the pump every {n} days.", f"{wort} Sie {teil} der Pumpe alle {n} Tage.")
+        for (verb, wort), (part, teil), n in product(verbs, parts, range(10, 20))
+    )
+    assert [translator.translate(source).text for source in sources] == before
+
+
+def test_removing_one_entry(open_translator, emenda, tmp_path):
+    translator = open_translator()
+    first = translator.translate("Press the green button.").text
+    correct(translator, "Press the green button.", "Drücken Sie den grünen Knpof.")
+    correct(translator, "Wait a moment.", "Bitte kurz warten.")
+    (found,) = translator.memory.entries(Selection(text="Knpof"))
+    translator.forget(found.id)
+    for each in (translator, open_translator()):
+        assert each.translate("Press the green button.").text == first
+        assert each.memory.matches("Press the green button.") == []
+        assert each.translate("Wait a moment.").text == "Bitte kurz warten."
+    for name in ("out.tsv", "out.jsonl"):
+        emenda("memory", "export", name, "--memory", "acme.db")
+        assert "Bitte kurz warten." in (tmp_path / name).read_text()
+    assert not any(b"Knpof" in path.read_bytes() for path in tmp_path.iterdir() if path.is_file())
+
+
+@pytest.mark.parametrize(
+    ("source", "wanted"),
+    [
+        ("KEEP THE DOOR CLOSED AT ALL TIMES.", "TÜR"),
+        ("DO NOT DRINK THE WATER", "WASSER"),
+        ("SAVE {file} EVERY DAY!", "TAG"),
+    ],
+)
+def test_capitals(plain, source, wanted):
+    text = plain.translate(source).text.replace("{file}", "")
+    assert text.isupper()
+    assert wanted in text
+    assert not set(words(source)) & set(words(text))
+
+
+@pytest.mark.parametrize(
+    ("source", "wanted"),
+    [
+        ("Your parcel has arrived 📦 Enjoy your day 👩🏽‍🔧", ["Paket", "📦", "Tag", "👩🏽‍🔧"]),
+        ("🇩🇪 We ❤️ our customers. Press 1️⃣ for help.", ["🇩🇪", "❤️", "Kunden", "1️⃣", "Hilfe"]),
+        ("The soup is hot. The cat is asleep. We leave on Friday.", ["heiß", "Katze", "Freitag"]),
+        ("Is it raining? Take an umbrella! The train leaves at noon.", ["?", "schirm", "Zug"]),
+        (
+            "Write to help@example.org or call +44 20 7946 0123 to claim your €45.",
+            ["help@example.org", "+44 20 7946 0123", "45", "€"],
+        ),
+        (
+            "See https://example.org/a_b?c=1&d=~e or C:\\Temp\\x.txt today.",
+            ["https://example.org/a_b?c=1&d=~e", "C:\\Temp\\x.txt"],
+        ),
+        ("Moved %1$s to {folder}, %2$d files remain.", ["%1$s", "{folder}", "%2$d", "Dateien"]),
+        (
+            "Run `make -j4` with --dry-run for {{user}} and %(count)d friends.",
+            ["`make -j4`", "--dry-run", "{{user}}", "%(count)d"],
+        ),
+        ("Add ½ cup of water to 5 m² of soil at ≥ 30 °C…", ["½", "Wasser", "m²", "≥", "…"]),
+        ("Señor Núñez met Özil in 北京.", ["Núñez", "Özil", "北京"]),
+        ("Oil is expensive.", ["Öl"]),
+        ("It costs $1,250.50 and holds 0.5 l; see section 4.2.", ["1.250,50", "0,5", "4.2"]),
+    ],
+)
+def test_text_survives_the_model(plain, source, wanted):
+    text = plain.translate(source).text
+    assert [text.count(each) for each in wanted] == [1] * len(wanted), text
+    assert sorted(wanted, key=text.index) == wanted
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_no_repetition(open_translator, policy):
+    translator = open_translator(policy=policy)
+    for _ in range(2):
+        for source in ("gradually", "no no no", "very"):
+            drafted = words(translator.translate(source).text)
+            assert 0 < len(drafted) <= 6
+            assert max(Counter(drafted).values()) <= 3
+        assert translator.translate("-----").text == "-----"
+        translator.learn("very very slowly", "sehr sehr langsam")
+
+
+def test_a_very_long_sentence_is_translated_whole(plain):
+    clauses = [f"the technician shall inspect the pump in hall {n} before the end of the week" for n in range(101, 141)]
+    text = plain.translate(", and ".join(clauses) + ".").text
+    assert re.findall(r"\d+", text) == [str(n) for n in range(101, 141)]
+
+
+@pytest.mark.parametrize("source", ["The kettle is hot.", "The room is clean.", "Breakfast is late."])
+def test_an_invention_is_replaced_or_marked(plain, source):
+    draft = plain.translate(source)
+    assert draft.doubts or re.search("heiß|sauber|spät", draft.text)
+
+
+@pytest.mark.parametrize(
+    "source", ["<b>S</b>ave the document.", "Save the docu<i>ment</i>.", "<b>Save the document.</b>"]
+)
+def test_a_tag_inside_a_word(plain, source):
+    text = plain.translate(source).text
+    assert re.sub("</?[bi]>", "", text) == plain.translate("Save the document.").text
+    assert re.fullmatch(r"[^<]*<([bi])>[^<]+</\1>[^<]*", text)
+
+
+@pytest.mark.parametrize(
+    ("source", "wanted"),
+    [
+        ("Click <b>Save</b> to keep your changes.", "<b>Speichern</b>"),
+        ('Press the <a href="x.html">green button</a> twice.', '<a href="x.html">grüne Taste</a>'),
+        ("You must <i>close</i> the <b>window</b> before you leave.", "<b>Fenster</b>"),
+        ("You must <i>close</i> the <b>window</b> before you leave.", "<i>schließen</i>"),
+    ],
+)
+def test_tags_follow_their_words(plain, source, wanted):
+    assert wanted in plain.translate(source).text
+
+
+def test_numbers_come_from_the_source(translator):
+    correct(translator, "Each pen holds 300 IU in 0.5 mL.", "Jeder Pen enthält 300 I.E. in 0,5 ml.")
+    assert translator.translate("Each pen holds 450 IU in 0.75 mL.").text == "Jeder Pen enthält 450 I.E. in 0,75 ml."
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_no_number_or_name_comes_from_a_neighbour(open_translator, policy):
+    translator = open_translator(policy=policy)
+    for n in range(5):
+        translator.learn("Send 120 crates to Brinkmann.", "Liefern Sie 120 Kisten an Brinkmann.", segment=n)
+    text = translator.translate("Send 85 crates to Oakley.").text
+    assert {"85", "Oakley"} <= set(words(text))
+    assert not {"120", "Brinkmann"} & set(words(text))
+
+
+def test_no_character_is_lost_in_what_is_learnt(translator):
+    for n, part in enumerate(("valve", "filter")):
+        correct(
+            translator, f"Note: grease the {part} daily.", f"Hinweis\u00a0→ {('Ventil', 'Filter')[n]} täglich ölen ✓"
+        )
+    assert translator.translate("Note: grease the motor daily.").text == "Hinweis\u00a0→ Motor täglich ölen ✓"
+
+
+def test_one_source_with_two_meanings(translator):
+    for key, target in (("button", "Öffnen"), ("status", "Offen")):
+        translator.learn("Open", target, context=Context(key))
+    assert [translator.translate("Open", context=Context(key)).text for key in ("button", "status")] == [
+        "Öffnen",
+        "Offen",
+    ]
+
+
+@pytest.mark.parametrize("date", [datetime(2019, 1, 1, tzinfo=UTC), None])
+def test_an_old_import_does_not_outrank_a_confirmation(translator, date):
+    translator.learn("Send the form.", "Senden Sie den Vordruck.")
+    translator.import_pairs([Pair("Send the form.", "Senden Sie das Formular.", date=date)])
+    assert translator.translate("Send the form.").text == "Senden Sie den Vordruck."
+    assert "Senden Sie das Formular." in [match.entry.target for match in translator.memory.matches("Send the form.")]
+
+
+@pytest.mark.parametrize("slip", ["Knpof", "Knopff", "Schaltre", "Druckknpof"])
+def test_a_slip_is_not_a_term(translator, slip):
+    correct(translator, "Press the green button.", f"Drücken Sie den grünen {slip}.")
+    assert translator.memory.terms() == []
+    assert slip not in translator.translate("The red button stops the machine.").text
