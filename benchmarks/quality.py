@@ -24,7 +24,7 @@ ABLATIONS = {
     "no-errors": lambda: mock.patch.object(auto, "judge", _without_pushes),
     "no-terms": lambda: mock.patch.object(Drafter, "_with_terms", lambda _, attempt, placed: attempt),
     "no-matches": lambda: mock.patch.object(Translator, "_exact_matches", lambda _, sources, __: [None] * len(sources)),
-    "no-guard": lambda: mock.patch.multiple(auto, _LEAST_WEIGHT=0, _LEAST_MARGIN=0),
+    "no-guard": lambda: mock.patch.object(auto, "_is_heard", lambda *given: given[-1] >= 0),
 }
 
 

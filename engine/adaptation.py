@@ -112,15 +112,15 @@ class Adaptation:
         model, taught = self._model, Derived(confirmed=True, passages=[])
         for lesson in lessons_of(model, self._memory.pair, pair.source, pair.target):
             (step,) = force(model, [lesson])
-            taught.passages.append(lesson.passage(model, step))
             query, expected = lesson.query(model, self.datastore, step), Proposal.plain(step)
             for name, policy in self.policies.items() if len(self.datastore) else ():
                 if feedback := policy.review(query, lesson.target):
                     taught.feedback[name] = feedback.after(taught.feedback.get(name))
                 if policy.uses_text and pair.draft is None:
                     expected = policy.propose(query)
-            guessed = expected.best == lesson.target
-            taught.terms |= Correction(lesson, step.attention, pair.draft, guessed).terms(self.termbase)
+            correction = Correction(lesson, step.attention, pair.draft, expected.best == lesson.target)
+            taught.passages.append(lesson.mark(lesson.passage(model, step), correction.standings()))
+            taught.terms |= correction.terms(self.termbase)
         return taught
 
     def encode_pending(self, progress: Progress) -> None:

@@ -81,7 +81,7 @@ class Draft:
         """The words that came from the memory rather than from the model."""
         supplied = np.full(len(self.text), self.match is not None)
         for (start, end), choice in self.choices:
-            supplied[start:end] = choice.token != choice.moment.top_tokens[choice.row, 0] and _from_memory(choice) > 0.5
+            supplied[start:end] = choice.overrules_model and _from_memory(choice) > 0.5
         for term in self.terms:
             if (start := self.text.casefold().find(term.casefold())) >= 0:
                 supplied[start : start + len(term)] = True

@@ -134,9 +134,9 @@ class Drafter:
         sentence, vocabulary, wanted = attempt.sentence, self.model.vocabulary, Counter[str]()
         for occurrence in self.termbase.find(sentence.shown):
             wanted[occurrence.term.target] += 1
-            if self.termbase.uses(occurrence, attempt.rendering.text) >= wanted[occurrence.term.target]:
-                continue
-            placement = Placer(self.model, attempt, occurrence).place()
+            placer = Placer(self.model, attempt, occurrence)
+            is_there = self.termbase.uses(occurrence, attempt.rendering.text) >= wanted[occurrence.term.target]
+            placement = placer.agree() if is_there else placer.place()
             if not placement or not placement.before.startswith(attempt.rendering.text[: attempt.rendering.typed]):
                 continue
             tokens = (*vocabulary.write(placement.text), vocabulary.end)

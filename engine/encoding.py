@@ -1,6 +1,6 @@
 """Reading confirmed pairs with the model, which gives their keys."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,10 +9,11 @@ import numpy as np
 from engine.arrays import Ints
 from engine.languages import LanguagePair
 from engine.memory.datastore import Datastore
-from engine.memory.passages import Passage
+from engine.memory.passages import Passage, Standing
 from engine.models.runtime import Model, Step
 from engine.models.vocabulary import Span
 from engine.policies.base import Batch, Query
+from engine.text.lexicon import WORD, is_content
 from engine.text.pairing import fitted_pairs, paired
 from engine.text.plain import Plain
 from engine.text.sentence import Sentence
@@ -54,6 +55,16 @@ class Lesson:
         bindings = self.sentence.bindings(self.text, self.target.tolist())
         return Passage.of(self.sentence.source, self.target, log_probs, bindings, step)
 
+    def mark(self, passage: Passage, standings: Iterable[tuple[Span, Standing]]) -> Passage:
+        for span, standing in standings:
+            passage.positions["standing"][self.tokens_of(span)] = standing
+        return passage
+
+    def content_words(self) -> Iterator[tuple[Span, Standing]]:
+        """The standings of an import, in which nothing tells a choice from the rest."""
+        language = self.sentence.pair.bases[1]
+        return ((word.span(), Standing.LEXICAL) for word in WORD.finditer(self.text) if is_content(word[0], language))
+
     def query(self, model: Model, datastore: Datastore, step: Step) -> Query:
         return Query.along(Batch(model, datastore, [self.sentence.source]), step, self.target)
 
@@ -76,7 +87,7 @@ def passages_of(model: Model, lessons: Sequence[Lesson]) -> list[Passage]:
     passages = {}
     for batch in like_lengths([len(lesson.target) for lesson in lessons], _BATCH_TOKENS):
         for i, step in zip(batch, force(model, [lessons[i] for i in batch]), strict=True):
-            passages[i] = lessons[i].passage(model, step)
+            passages[i] = lessons[i].mark(lessons[i].passage(model, step), lessons[i].content_words())
     return [passages[i] for i in range(len(lessons))]
 
 

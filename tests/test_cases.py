@@ -120,7 +120,7 @@ def test_capitals(plain, source, wanted):
         ("Add ½ cup of water to 5 m² of soil at ≥ 30 °C…", ["½", "Wasser", "m²", "≥", "…"]),
         ("Señor Núñez met Özil in 北京.", ["Núñez", "Özil", "北京"]),
         ("Oil is expensive.", ["Öl"]),
-        ("It costs $1,250.50 and holds 0.5 l; see section 4.2.", ["1.250,50", "0,5", "4.2"]),
+        ("It costs $1,250.50 and holds 0.5 l; see section 4.2.", ["1.250,50", "0,5 l", "4.2"]),
     ],
 )
 def test_text_survives_the_model(plain, source, wanted):

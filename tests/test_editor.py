@@ -129,8 +129,9 @@ async def test_the_screen_never_waits_for_the_model():
 
 
 async def test_enter_confirms_no_draft_that_came_after_it():
-    async with editing(SHOP) as user:
+    async with editing(SHOP, hold=(hold := threading.Event())) as user:
         early = events.Key("enter", "\r")
+        hold.set()
         await user.until(lambda: user.text and user.app.screen.editor.is_shown)
         user.app.post_message(early)
         await user.pilot.pause(0.2)
@@ -178,7 +179,10 @@ async def test_odd_text_stays_text_and_a_lost_placeholder_warns():
     source = "[sic] [/b] \x1b[31m %s"
     async with editing(f"{source}\tx\x1b\u2028y\n", name="odd.en-de.tsv", model="none") as user:
         await user.sees("[sic] [/b] ␛[31m")
-        await user.press("end", "\u00a0", "\u202f", "z", "enter", "ctrl+s")
+        await user.press("end")
+        for name, space in (("no_break_space", "\u00a0"), ("narrow_no_break_space", "\u202f")):
+            user.app.post_message(events.Key(name, space))  # the pilot would send these without their characters
+        await user.press("z", "enter", "ctrl+s")
         assert [each.message for each in user.app._notifications] == ["Segment 1 lacks %s"]
     assert Path("odd.en-de.tsv").read_text() == f"{source}\tx\x1b\u2028y\u00a0\u202fz\n"
     assert Path("odd.en-de.tsv.orig").read_text() == f"{source}\tx\x1b\u2028y\n"

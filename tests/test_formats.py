@@ -68,6 +68,11 @@ def test_a_bad_file_is_named_with_its_fault(content, name, message):
         read_pairs(written(content, name))
 
 
+def test_swapped_columns_are_refused():
+    with pytest.raises(InputError, match="first column looks like de"):
+        read_pairs(written("Das ist nicht die Tür.\tThis is not the door.\n"), "en", "de")
+
+
 cell = st.text(st.sampled_from("ab \"\t\n\r,;='\u2028"), min_size=1).filter(str.strip)
 
 

@@ -138,13 +138,13 @@ def test_a_beam_finds_likelier_translations(model):
 
 
 def test_marian_learns_in_int8_and_takes_over_a_memory(marian, translator):
-    translator.learn("Open the Dashboard.", "Öffnen Sie die Leitwarte ☃.")
+    translator.learn("Open the Dashboard.", "Öffnen Sie die Leitwarte.")
     with pytest.raises(ModelError, match="emenda memory rebuild"):
         Translator.open("acme.db", model=marian)
     with Translator.open(
         "acme.db", model=marian, policy="vanilla", settings=Settings(k=1, weight=0.9), rebuild=True
     ) as other:
-        assert other.translate("Open the Dashboard.").text == "Öffnen Sie die Leitwarte ☃."
+        assert other.translate("Open the Dashboard.").text == "Öffnen Sie die Leitwarte."
         assert other.memory.model == marian
     # The process that still runs the old model loses no text, and never drafts with the other's keys.
     translator.learn("Wait.", "Halt.")

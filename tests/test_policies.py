@@ -101,7 +101,8 @@ def test_auto_follows_the_first_correction(open_translator, beam):
         "Verständigen Sie die Leitstelle, falls das Ventil tropft.",
     )
     draft = translator.translate("Call the service desk if the filter leaks.")
-    assert draft.text.startswith("Verständigen Sie die Leitstelle, falls de")
+    assert draft.text.startswith("Verständigen Sie die Leitstelle, falls d")
+    assert draft.text.endswith(" Filter tropft.")
     assert "Verständigen" in [draft.text[slice(*span)] for span in draft.memory_words()]
 
 
@@ -110,17 +111,18 @@ def test_auto_uses_an_import_from_the_first_draft(translator):
     assert translator.translate("Tighten the hose by hand.").text == "Ziehen Sie den Schlauch handfest an."
 
 
-def test_feedback_moves_lambda(open_translator):
-    """The same entries twice: imported, they leave the gate alone; confirmed, they also fill the policy store."""
-    rows = [*TIGHTEN[:7], *((s.replace("by hand", "again"), t.replace("handfest", "abermals")) for s, t in TIGHTEN)]
-    translator = open_translator()
-    for row in rows:
-        translator.learn(*row)
-    taught = translator.translate(TIGHTEN[7][0])
-    translator._adaptation.policies["auto"].store.remove(range(len(rows) + 1), ())
-    untaught = translator.translate(TIGHTEN[7][0])
-    assert taught.text == untaught.text
-    assert taught.weight > untaught.weight + 0.01
+def test_feedback_moves_lambda(translator):
+    """This translator keeps going against what the memory says, so λ must come down from what the gate gives."""
+    translator.import_pairs(Pair(*pair) for pair in TIGHTEN)
+    for number, word in enumerate(["sachte", "kräftig", "behutsam", "sorgsam", "gründlich", "leicht", "ordentlich"]):
+        translator.learn(TIGHTEN[number][0], TIGHTEN[number][1].replace("handfest", word))
+
+    def weights():
+        return np.array([each.weight for each in translator.translate("Tighten one plug by hand.").explain()])
+
+    taught = weights()
+    translator._adaptation.policies["auto"].store.remove(range(100), ())
+    assert (taught - weights()[: len(taught)]).min() < -0.02
 
 
 @pytest.mark.parametrize(("label", "sign"), [(1.0, 1), (0.0, -1)])

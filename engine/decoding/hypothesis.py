@@ -27,6 +27,10 @@ class Choice(NamedTuple):
         attention: Floats = self.moment.attention[self.row]
         return attention
 
+    @property
+    def overrules_model(self) -> bool:
+        return bool(self.token != self.moment.top_tokens[self.row, 0])
+
 
 @dataclass(frozen=True, slots=True)
 class Hypothesis:

@@ -14,6 +14,7 @@ from engine import paths
 from engine.errors import StorageError
 from engine.languages import LanguagePair
 from engine.memory import tables
+from engine.memory.entry import searchable
 from engine.memory.location import display_name
 
 _APPLICATION_ID = 0x456D6E64  # "Emnd"
@@ -50,7 +51,7 @@ class Database:
         connection = sqlite3.connect(self.path, timeout=_PATIENCE, isolation_level=None, check_same_thread=False)
         for pragma in _PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
-        connection.create_function("casefold", 1, str.casefold, deterministic=True)
+        connection.create_function("searchable", 1, searchable, deterministic=True)
         return connection
 
     def close(self) -> None:

@@ -1,7 +1,9 @@
 """The datastore in RAM: a key and a token for each target token of each entry."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from rapidfuzz import process
@@ -44,6 +46,7 @@ class Datastore:
     def __init__(self, key_width: int) -> None:
         self.index = Index(key_width, ROW)
         self._sources: list[str] = []
+        self._bigrams = Counter[tuple[str, str]]()
         self._key_sum = np.zeros(key_width)
         self.spread = 1.0
         """The mean squared distance between two keys: the yardstick that makes models comparable."""
@@ -62,7 +65,8 @@ class Datastore:
         rows["history"] = histories(rows["token"], SUFFIX)
         rows["surroundings"] = surroundings(passage.source)[rows["focus"]]
         self.index.add(passage.keys, rows)
-        self._sources.append(_as_string(passage.source))
+        self._sources.append(source := _as_string(passage.source))
+        self._bigrams.update(pairwise(source))
         self._tally(passage.keys, 1)
 
     def remove(self, entries: Collection[int]) -> None:
@@ -70,6 +74,8 @@ class Datastore:
         if not doomed.any():
             return
         keys = self.index.vectors(np.flatnonzero(doomed))
+        for passage in np.unique(self.index.records["passage"][doomed]):
+            self._bigrams.subtract(pairwise(self._sources[passage]))
         self.index.remove(doomed)
         passages = self.index.records["passage"]
         kept, passages[:] = np.unique(passages, return_inverse=True)
@@ -88,6 +94,10 @@ class Datastore:
         distances, rows = self.index.search(keys, k)
         order = np.lexsort((-rows, distances.round(4)))
         return Neighbours(pick(distances, order), self.index.records[pick(rows, order)])
+
+    def acquaintance(self, source: Ints) -> float:
+        """The share of a source's pairs of tokens that stored sources have too. It is low for another subject."""
+        return sum(self._bigrams[pair] > 0 for pair in pairwise(_as_string(source))) / max(len(source) - 1, 1)
 
     def similarity(self, source: Ints) -> Floats:
         """How alike each passage's source is to this one, from 0 to 1."""

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, delete, func, insert, or_, select, update
 
 from engine.memory.database import now
-from engine.memory.entry import Context, Entry, Job, Kind, Pair, Selection
+from engine.memory.entry import Context, Entry, Job, Kind, Pair, Selection, comparable, searchable
 from engine.memory.tables import encodings, entries, feedback, learnt_terms, origins
 
 T = TypeVar("T")
@@ -34,12 +34,8 @@ def chunks(items: Iterable[T], size: int = 500) -> Iterator[list[T]]:
         yield chunk
 
 
-def comparable(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip())
-
-
-def digest(*texts: str) -> int:
-    joined = "\0".join(map(comparable, texts)).encode()
+def digest(source: str, target: str = "") -> int:
+    joined = f"{comparable(source)}\0{unicodedata.normalize('NFC', target.strip())}".encode()
     return int.from_bytes(hashlib.blake2b(joined, digest_size=8).digest(), signed=True)
 
 
@@ -78,12 +74,12 @@ def selected(selection: Selection, history: bool) -> Select[Any]:
     if selection.ids is not None:
         conditions.append(entries.c.id.in_(bindparam("ids", list(selection.ids), literal_execute=True)))
     if selection.text is not None:
-        wanted = comparable(selection.text).casefold()
+        wanted = searchable(selection.text.strip())
         conditions.append(
-            or_(*(func.instr(func.casefold(side), wanted) > 0 for side in (entries.c.source, entries.c.target)))
+            or_(*(func.instr(func.searchable(side), wanted) > 0 for side in (entries.c.source, entries.c.target)))
         )
     if selection.job is not None:
-        conditions.append(func.casefold(func.coalesce(origins.c.job, "")) == selection.job.casefold())
+        conditions.append(func.searchable(func.coalesce(origins.c.job, "")) == searchable(selection.job))
     if selection.since:
         conditions.append(date >= selection.since)
     if selection.before:

@@ -1,5 +1,6 @@
 """Entries, and the ways to speak of them."""
 
+import unicodedata
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -86,6 +87,15 @@ class Selection:
     job: str | None = None
     since: datetime | None = None
     before: datetime | None = None
+
+
+def comparable(text: str) -> str:
+    """Sources match whatever kind of space, or form of accent, they were typed with."""
+    return unicodedata.normalize("NFC", text.strip()).replace("\u00a0", " ").replace("\u202f", " ")
+
+
+def searchable(text: str) -> str:
+    return comparable(text).casefold()
 
 
 def check_text(*texts: str) -> None:

@@ -8,8 +8,8 @@ from sqlalchemy import Connection
 
 from engine.memory import changes
 from engine.memory.changes import Change
-from engine.memory.entries import CURRENT, comparable, from_row, selected
-from engine.memory.entry import Entry, Selection
+from engine.memory.entries import CURRENT, from_row, selected
+from engine.memory.entry import Entry, Selection, comparable
 from engine.memory.tables import entries
 
 _LEAST = 0.6

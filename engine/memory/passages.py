@@ -1,12 +1,25 @@
 """Sentences as the datastore and the policies see them."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, Records
 from engine.models.runtime import Step
+
+
+class Standing(IntEnum):
+    """How far a single entry is evidence for a token."""
+
+    SLIP = 0
+    """Part of what looks like a typing slip: not at all."""
+    LOCAL = 1
+    """A function word, an ending, a number: for sentences like its own."""
+    LEXICAL = 2
+    """Part of a word that the translator chose: wherever its source word comes again."""
+
 
 POSITION = np.dtype(
     [
@@ -15,6 +28,7 @@ POSITION = np.dtype(
         ("guess", "<i4"),  # what the model would have written
         ("focus", "<i4"),  # the place in the source that the model attended to
         ("binding", "<u4"),  # a digest of the number or name that the token is part of, or 0
+        ("standing", "u1"),
     ]
 )
 REACH = 2
@@ -61,6 +75,7 @@ class Passage:
     def of(cls, source: Source, target: Ints, log_probs: Floats, bindings: Ints, step: Step) -> "Passage":
         positions = np.empty(len(target), POSITION)
         positions["token"], positions["log_prob"], positions["binding"] = target, log_probs, bindings
+        positions["standing"] = Standing.LOCAL
         positions["guess"] = step.top_tokens[:, 0]
         positions["focus"] = step.attention[:, source.words].argmax(1)
         return cls(source.text_tokens.astype("<i4"), positions, step.keys.astype("<f2"))

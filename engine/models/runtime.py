@@ -10,7 +10,9 @@ import onnxruntime
 from engine.arrays import Floats, Ints, pad, pick
 from engine.errors import ModelError
 from engine.models.spec import HIDDEN, ModelSpec, layer_names
-from engine.models.vocabulary import Vocabulary
+from engine.models.vocabulary import VARIANT, Vocabulary
+
+_FOREIGN = np.float32(2)
 
 
 @dataclass(slots=True)
@@ -47,8 +49,12 @@ class Model:
         self.past_names = layer_names("past", self.spec.layers)
 
     def log_probs_of(self, step: Step, tokens: Ints) -> Floats:
-        """The model's log-probability of each of [rows, n] tokens. A literal has that of the unknown token."""
-        return pick(step.log_probs, self.vocabulary.readable(tokens))
+        """The model's log-probability of each of [rows, n] tokens.
+
+        One that it does not have gets a part of the probability of the token that it is read as.
+        """
+        log_probs: Floats = pick(step.log_probs, self.vocabulary.readable(tokens)) - _FOREIGN * (tokens >= VARIANT)
+        return log_probs
 
     def force(self, sources: Sequence[Ints], targets: Sequence[Ints]) -> list[Step]:
         """For each pair, what the model expected at each token of the target."""

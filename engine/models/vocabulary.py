@@ -1,5 +1,6 @@
 """Text to tokens and back. Targets lose nothing: a character that the vocabulary lacks becomes a literal."""
 
+import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
@@ -18,6 +19,9 @@ Span: TypeAlias = tuple[int, int]
 
 LITERAL = 1 << 22
 """The token LITERAL + n stands for the character with code point n. The model reads it as its unknown token."""
+VARIANT = 1 << 20
+_SPACES = " \u00a0\u202f"
+"""The token n·VARIANT + t is t with the nth of these for its space. The model reads it as t, and so is not thrown."""
 UNKNOWN = "\ufffd"
 """How the model's unknown token is spelt until the text layer finds what it stood for."""
 
@@ -67,29 +71,29 @@ class Vocabulary:
         pieces = self.target.cut(text)
         if "▁" not in text and "".join(pieces) == "▁" + text.replace(" ", "▁"):
             return self._known(pieces)
-        return [token for word in text.split(" ") for token in self._write_word(word)] if text else []
+        tokens: list[int] = []
+        for space, word in re.findall(f"([{_SPACES}])([^{_SPACES}]*)", text and " " + text):
+            first, *rest = self._write_word(word)
+            tokens += [first + VARIANT * _SPACES.index(space) if first < LITERAL else LITERAL + ord(space), *rest]
+        return tokens
 
     def _write_word(self, word: str) -> list[int]:
-        pieces: list[str] = []
+        tokens: list[int] = []
         for kept, characters in groupby(word, self.target.keeps):
             run = "".join(characters)
             cut = self.target.cut(run)
-            if not kept or "".join(cut) != "▁" + run:
-                pieces += [*([] if pieces else ["▁"]), *(f"\0{character}" for character in run)]
+            if kept and "".join(cut) == "▁" + run:
+                tokens += self._known([cut[0][1:], *cut[1:]] if tokens else cut)
             else:
-                pieces += [cut[0][1:], *cut[1:]] if pieces else cut
-        return self._known(pieces or ["▁"])
+                tokens += self._known([] if tokens else ["▁"]) + [LITERAL + ord(character) for character in run]
+        return tokens or self._known(["▁"])
 
     def _known(self, pieces: Iterable[str]) -> list[int]:
-        """A piece that starts with NUL, or that has no id of its own, is spelt in literals."""
+        """A piece that has no id of its own is spelt in literals."""
         tokens = []
         for piece in pieces:
-            token = self.target.ids.get(piece)
-            if token is not None and self._spellings[token] == piece.replace("▁", " "):
-                tokens.append(token)
-            else:
-                spelt = piece[1:] if piece.startswith("\0") else piece.replace("▁", " ")
-                tokens += [LITERAL + ord(character) for character in spelt]
+            token, spelt = self.target.ids.get(piece, -1), piece.replace("▁", " ")
+            tokens += [token] if self._spellings.get(token) == spelt else [LITERAL + ord(each) for each in spelt]
         return tokens
 
     def unreadable(self, text: str) -> str:
@@ -107,11 +111,16 @@ class Vocabulary:
         return not tokens or self.source.unknown in tokens
 
     def spelling(self, token: int) -> str:
-        return chr(token - LITERAL) if token >= LITERAL else self._spellings.get(token, "")
+        if token < VARIANT:
+            return self._spellings.get(token, "")
+        return (
+            chr(token - LITERAL) if token >= LITERAL else _SPACES[token // VARIANT] + self.spelling(token % VARIANT)[1:]
+        )
 
     @cached_property
     def _word_openers(self) -> Bools:
         openers = np.zeros(max(self._spellings) + 2, bool)
+        openers[-1] = True
         openers[[token for token, text in self._spellings.items() if not text[:1].isalnum()]] = True
         return openers
 
@@ -124,7 +133,7 @@ class Vocabulary:
 
     def readable(self, tokens: Ints) -> Ints:
         """Tokens as the network takes them."""
-        return np.where(tokens >= LITERAL, self.unknown, tokens)
+        return np.where(tokens >= LITERAL, self.unknown, tokens % VARIANT)
 
     @cached_property
     def _alphabetical(self) -> tuple[list[str], Ints]:

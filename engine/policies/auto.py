@@ -1,20 +1,29 @@
 """The default policy: the gate is the prior, and the policy store corrects its λ from this translator's feedback."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from os.path import commonprefix
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, pick
+from engine.arrays import Bools, Floats, Ints, pick
+from engine.memory.passages import Standing
 from engine.memory.policy_store import Feedback
 from engine.policies.base import TINY, Policy, Proposal, Query, Settings
 from engine.policies.evidence import CANDIDATES, FROM_MODEL, Evidence, Witness
 from engine.policies.gate import SHIPPED, Verdict, judge, read_weights
+from engine.text.lexicon import fold
 
 _SITUATIONS = 48
 _PRIOR_STRENGTH = 2.0
 _LEAST_WEIGHT = 0.1
-_LEAST_MARGIN = 0.1
-_FAMILIAR = 0.4
+_CLEAR_WEIGHT, _CLEAR_LEAD = 0.3, 0.3
+"""What it takes to overrule the model in text that the memory is not familiar with."""
+_ACQUAINTED = 0.3
+_ALIKE = 0.62
+"""The similarity from which a source is a variant of the same sentence."""
+_SAME_PHRASE = 0.95
+_LONE_VOICE = 0.7
+"""The share of a token's votes from which one entry counts as its only witness."""
 _BOLDNESS = 0.5
 """Added to the log-odds of λ. A token from the memory leads on to more, which the gate's next-token loss cannot see."""
 _ONLY_FROM_MEMORY = np.arange(CANDIDATES) >= FROM_MODEL
@@ -26,6 +35,7 @@ class _Prior:
     verdict: Verdict
     weight: Floats  # [rows], the gate's λ
     situations: Floats  # [rows, store_width]
+    is_familiar: Bools  # [rows]
 
 
 class Auto(Policy):
@@ -53,7 +63,13 @@ class Auto(Policy):
                 2 * (backers & evidence.neighbours.records["confirmed"]).any(1),
             ]
         )
-        return _Prior(evidence, verdict, weight, situations.astype(np.float32))
+        return _Prior(
+            evidence,
+            verdict,
+            weight,
+            situations.astype(np.float32),
+            (evidence.acquaintance > _ACQUAINTED) | (evidence.similarity.max(1) > _ALIKE),
+        )
 
     def correction(self, situations: Floats) -> Floats:
         """What to add to the log-odds of λ: one Newton step on the likelihood of the most similar feedback."""
@@ -67,18 +83,15 @@ class Auto(Policy):
 
     def propose(self, query: Query) -> Proposal:
         prior = query.once(self._prior)
-        evidence, model = prior.evidence, prior.verdict.model
-        is_familiar = evidence.familiarity > _FAMILIAR
-        memory = prior.verdict.memory * np.exp(self.correction(prior.situations) + _BOLDNESS * is_familiar)[:, None]
-        total = Verdict(model, memory, prior.verdict.rest).total
-        mixed, weight = model + memory + TINY, memory.sum(1) / total
-        # A faint nudge only flips near-ties, after which a draft may wander off. There the model stands alone.
-        lead = (mixed.max(1) - mixed[:, 0]) / total
-        heard = (weight > _LEAST_WEIGHT) & (is_familiar | (lead == 0) | (lead > _LEAST_MARGIN))
-        log_probs = np.where(heard[:, None], np.log(mixed / total[:, None]), evidence.log_probs)
-        log_probs[~evidence.distinct | (~heard[:, None] & _ONLY_FROM_MEMORY)] = -np.inf
+        evidence, verdict = prior.evidence, prior.verdict
+        memory = verdict.memory * np.exp(self.correction(prior.situations) + _BOLDNESS * prior.is_familiar)[:, None]
+        total = replace(verdict, memory=memory).total
+        mixed, weight = verdict.model + memory + TINY, memory.sum(1) / total
+        heard = _is_heard(query, prior, mixed / total[:, None], weight)[:, None]
+        log_probs = np.where(heard, np.log(mixed / total[:, None]), evidence.log_probs)
+        log_probs[~evidence.distinct | (~heard & _ONLY_FROM_MEMORY)] = -np.inf
         return Proposal(
-            evidence.candidates, log_probs, memory / mixed * heard[:, None], weight * heard, evidence.neighbours
+            evidence.candidates, log_probs, memory / mixed * heard, weight * heard[:, 0], evidence.neighbours
         )
 
     def review(self, query: Query, target: Ints) -> Feedback | None:
@@ -92,3 +105,38 @@ class Auto(Policy):
 
     def describe(self) -> str:
         return f"gate:{self.settings.gate.name if self.settings.gate else 'shipped'}"
+
+
+def _is_heard(query: Query, prior: _Prior, probabilities: Floats, weight: Floats) -> Bools:
+    """Where the mixture stands. Elsewhere the model decides alone, so that unrelated text is left as it is."""
+    heard, best = weight > _LEAST_WEIGHT, probabilities.argmax(1)
+    for row in np.flatnonzero(heard & (best > 0)):
+        # A faint nudge only flips a near-tie, after which a draft may wander off.
+        lead = probabilities[row, best[row]] - probabilities[row, 0]
+        is_clear = prior.is_familiar[row] or (weight[row] > _CLEAR_WEIGHT and lead > _CLEAR_LEAD)
+        heard[row] = is_clear and _is_backed(query, prior, row, best[row])
+    return heard
+
+
+def _is_backed(query: Query, prior: _Prior, row: int, candidate: int) -> bool:
+    """Whether the entries may overrule the model. Several make a habit; one alone speaks as far as its standing goes."""
+    evidence, votes = prior.evidence, prior.verdict.votes[row, candidate]
+    records, similarity, fit = evidence.neighbours.records[row], evidence.similarity[row], evidence.fit[row]
+    if not (total := votes.sum()):
+        return bool((evidence.refused[row, 0] & (similarity > _ALIKE)).any())  # a remembered error, and no more
+    is_anchored = evidence.anchored[row] & (records["standing"] != Standing.SLIP)
+    if votes[is_anchored & ((similarity > _ALIKE) | (fit > _SAME_PHRASE))].sum() > 0.3 * total:
+        return True
+    if votes[records["entry"] == records["entry"][votes.argmax()]].sum() < _LONE_VOICE * total:
+        return bool(prior.is_familiar[row] or votes[is_anchored].sum() > 0.7 * total)
+    own, stored = (
+        query.batch.model.vocabulary.spelling(int(token)) for token in evidence.candidates[row, [0, candidate]]
+    )
+    is_lexical = is_anchored & (records["standing"] == Standing.LEXICAL)
+    return bool(votes[is_lexical].sum() > 0.3 * total) and not _differ_in_ending(own, stored)
+
+
+def _differ_in_ending(one: str, other: str) -> bool:
+    """Two whole words, such as Wand and Wände: the choice between them is this sentence's to make."""
+    shared = len(commonprefix([fold(one), fold(other)]))
+    return one.startswith(" ") and shared > 4 and max(len(one), len(other)) - shared <= 2

@@ -11,6 +11,7 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints, first_occurrences, pad, pick, softmax
 from engine.memory.datastore import SUFFIX, Neighbours
 from engine.memory.passages import REACH, surroundings
+from engine.models.vocabulary import VARIANT
 from engine.policies.base import HISTORY, NEAREST, Batch, Query
 
 CANDIDATES = 14
@@ -34,7 +35,10 @@ class Evidence:
     log_probs: Floats  # [rows, CANDIDATES], the model's
     holds: Bools  # [rows, CANDIDATES, NEAREST]: the neighbour is this token
     refused: Bools  # [rows, CANDIDATES, NEAREST]: the model guessed this token there, and the translator did not
-    familiarity: Floats  # [rows], how alike the most similar stored source is to this one
+    similarity: Floats  # [rows, NEAREST], of each neighbour's source to this one
+    fit: Floats  # [rows, NEAREST], of the source around each neighbour's focus to its best place in this one
+    anchored: Bools  # [rows, NEAREST]: the token in that focus is in this source too
+    acquaintance: Floats  # [rows], of the memory with this source
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,7 @@ class Witness:
         sources = batch.sources
         self._similarity = np.array([batch.datastore.similarity(source.text_tokens) for source in sources])
         self._best = self._similarity.max(1)
+        self._acquaintance = np.array([batch.datastore.acquaintance(source.text_tokens) for source in sources])
         self._words = pad([source.words.astype(int) for source in sources], 0).astype(np.float32)
         self._surroundings = np.full((len(sources), 2 * REACH + 1, self._words.shape[1]), -2, np.int32)
         for line, source in zip(self._surroundings, sources, strict=True):
@@ -82,9 +87,13 @@ class Witness:
         refused = (candidates[:, :, None] == guesses[:, None]) & ((guesses != stored) & usable)[:, None]
         votes = softmax(np.where(usable, -distance, -99)[:, None, :] / _TEMPERATURES) @ holds.transpose(0, 2, 1)
         log_probs = query.model_log_probs(candidates)
+        similarity = self._similarity[query.sentences[:, None], neighbours.records["passage"]]
+        # The second key: how the source around a neighbour's focus fits each place in this source.
+        same = neighbours.records["surroundings"][..., None] == self._surroundings[query.sentences[:, None]]
+        fits = _FOCUS_WEIGHTS @ same.astype(np.float32), same[:, :, REACH]  # each [rows, k, S]
         return Evidence(
             neighbours,
-            self._about_neighbours(query, neighbours, distance, gaze),
+            self._about_neighbours(query, neighbours, distance, similarity, *fits, gaze),
             usable,
             candidates,
             self._about_candidates(query, candidates, np.maximum(log_probs, -20), votes, distance[:, :1], gaze),
@@ -92,17 +101,25 @@ class Witness:
             log_probs,
             holds,
             refused,
-            self._best[query.sentences],
+            similarity,
+            fits[0].max(2),
+            fits[1].any(2),
+            self._acquaintance[query.sentences],
         )
 
-    def _about_neighbours(self, query: Query, neighbours: Neighbours, distance: Floats, gaze: _Gaze) -> Floats:
+    def _about_neighbours(
+        self,
+        query: Query,
+        neighbours: Neighbours,
+        distance: Floats,
+        similarity: Floats,
+        fit: Floats,
+        focus_fit: Bools,
+        gaze: _Gaze,
+    ) -> Floats:
         records, sentences = neighbours.records, query.sentences[:, None]
-        # The second key: how the source around a neighbour's focus fits each place in this source.
-        same = records["surroundings"][..., None] == self._surroundings[sentences]  # [rows, k, 5, S]
-        fit, focus_fit = _FOCUS_WEIGHTS @ same.astype(np.float32), same[:, :, REACH]
         agreeing = records["history"] == query.history[:, None, :SUFFIX]
         suffix = np.logical_and.accumulate(agreeing, 2).sum(2)
-        similarity = self._similarity[sentences, records["passage"]]
         here, there = np.maximum(query.model_log_probs(records["token"]), -20), np.maximum(records["log_prob"], -20)
         age = np.where(records["confirmed"], query.batch.datastore.passage_count - records["passage"], _OLD)
         return _stack(
@@ -152,6 +169,8 @@ class Witness:
             (written[:, :, :-1] & (history[:, None, 1:] == history[:, :1, None])).any(2),
             nearest,
             self._best[query.sentences, None],
+            self._acquaintance[query.sentences, None],
+            candidates >= VARIANT,
             gaze.on_words,
             gaze.attention.max(1, keepdims=True),
             gaze.coverage.sum(1, keepdims=True) / length,

@@ -24,6 +24,7 @@ class Verdict:
     model: Array  # [rows, candidates], the model's own, pushed up or down by remembered errors
     memory: Array  # [rows, candidates], the neighbours' votes
     rest: Array  # [rows], the model's for all other tokens
+    votes: Array  # [rows, candidates, k], each neighbour's part in the memory's mass
 
     @property
     def total(self) -> Array:
@@ -51,6 +52,7 @@ def judge(weights: Mapping[str, Array], evidence: Any, xp: Any = np) -> Verdict:
         model=own * xp.exp(verdict[..., 0]),
         memory=share[..., 0] * evidence.distinct * xp.exp(2 * verdict[..., 1] - 2),
         rest=(1 - own.sum(1)).clip(min=0),
+        votes=votes,
     )
 
 

@@ -8,6 +8,7 @@ from rapidfuzz.distance import Indel
 
 from engine.arrays import Bools, Floats
 from engine.encoding import Lesson
+from engine.memory.passages import Standing
 from engine.models.vocabulary import Span
 from engine.terms.grammar import grammar, is_noun_phrase
 from engine.terms.slips import is_slip
@@ -71,6 +72,31 @@ class Correction:
         drafted = {_root(word, self._language) for word in self._drafted}
         return [i for i in self._content if _root(self._words[i][0], self._language) not in drafted]
 
+    @cached_property
+    def _slips(self) -> set[int]:
+        known = {*WORD.findall(self._shown.lower()), *map(str.lower, self._drafted)}
+        novel = (i for i in self._content if self._words[i][0].lower() not in known)
+        return {i for i in novel if is_slip(self._words[i][0], self._language, self._drafted)}
+
+    def standings(self) -> list[tuple[Span, Standing]]:
+        """Of the words that are not simply LOCAL. A word that the memory itself put into the draft is a choice too."""
+        chosen = {*self._changed, *(i for i in self._content if self._is_adopted(i))}
+        chosen = set(filter(self._translates_content, chosen))
+        return [
+            (self._words[i].span(), Standing.SLIP if i in self._slips else Standing.LEXICAL)
+            for i in chosen | self._slips
+        ]
+
+    def _is_adopted(self, index: int) -> bool:
+        return self._words[index][0] in self._drafted and not self._was_foreseen(index)
+
+    def _translates_content(self, index: int) -> bool:
+        """Rather than digits or a function word."""
+        source = self._alignment.source
+        return bool(source) and is_content(
+            self._shown[slice(*source[self._alignment.links[index].argmax()])], self._source_language
+        )
+
     def _was_foreseen(self, index: int) -> bool:
         word = self._words[index]
         end = min(word.start() + len(stem(word[0], self._language)), word.end())
@@ -121,8 +147,7 @@ class Correction:
             return False
         if not is_noun_phrase(self._text, theirs, self._language) or not self._replaces_a_noun(inside):
             return False
-        own = set(WORD.findall(self._shown.lower()))
-        return not any(word.lower() not in own and is_slip(word, self._language, self._drafted) for word in words)
+        return self._slips.isdisjoint(inside)
 
     def _replaces_a_noun(self, inside: list[int]) -> bool:
         """The draft had a word of its own at this place, which the target has not merely moved or compounded."""

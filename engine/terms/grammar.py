@@ -4,6 +4,7 @@ A language without a row here still gets its glossary terms, uninflected, and le
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import regex
 
@@ -37,7 +38,7 @@ GRAMMARS = {
             for root in ("ein", "kein", "mein", "dein", "sein", "ihr", "unser")
         )
         + "; dieser, diese, dieses, diesen, diesem; jeder, jede, jedes, jeden, jedem",
-        "e en n s es er ern se",
+        "e en n r s es er ern se",
         "e en er es em",
         capitalises_nouns=True,
     ),
@@ -117,7 +118,21 @@ def _is_english_noun_phrase(before: str, words: list[str], after: str) -> bool:
     )
 
 
-def noun_forms(word: str, language: str) -> list[str]:
+@lru_cache(4096)
+def term_forms(term: str, language: str, in_own_number: bool) -> list[str]:
+    """The forms of a term that fit a source in the same number as the one it was given for, or in the other."""
+    words = list(WORD.finditer(term))
+    if not words or (language == "de" and not words[-1][0][0].isupper()):
+        return [term]
+    head = words[-1 if language in ("de", "en", "nl") else 0]
+    others = [term[: head.start()] + form + term[head.end() :] for form in _noun_forms(head[0], language)[1:]]
+    if not in_own_number:
+        return others + [term] * (not others or term.endswith(("er", "el", "en", "s", "x")))
+    cases = ("s", "es", "n", "r") if language == "de" else ()
+    return [term, *(form for form in others if form.removeprefix(term) in cases or term.removeprefix(form) in cases)]
+
+
+def _noun_forms(word: str, language: str) -> list[str]:
     """The word, then the other forms that it may have."""
     endings = grammar(language).endings.split()
     roots = [word, *(word.removesuffix(ending) for ending in endings if word.endswith(ending) and len(word) > 4)]

@@ -7,12 +7,12 @@ import regex
 
 from engine.models.runtime import Model
 from engine.models.vocabulary import Span
-from engine.terms.grammar import article_before, grammar, is_noun_phrase, noun_forms
+from engine.terms.grammar import article_before, grammar, is_noun_phrase, term_forms
 from engine.terms.termbase import Occurrence
 from engine.text.alignment import Alignment
 from engine.text.attempt import Attempt
 from engine.text.case import capitalise
-from engine.text.lexicon import WORD, fold, is_content, per_million
+from engine.text.lexicon import WORD, is_content, per_million
 
 _VERB_CUES = regex.compile(
     r"\b(?:to|will|would|can|cannot|could|may|might|must|shall|should|not|you|we|they)\s$", regex.I
@@ -56,8 +56,19 @@ class Placer:
         target = self._term.target if WORD.search(text, 0, start) else capitalise(self._term.target)
         if self._is_in_compound(alignment, gap):
             return None if self._is_learnt else self._in_compound(text, gap, target)
-        placement = Placement(text[:start], target, text[end:])
-        return self._best([Placement(before, words, placement.after) for before, words in self._variants(placement)])
+        return self._best(Placement(text[:start], target, text[end:]))
+
+    def agree(self) -> Placement | None:
+        """For a term that is there. If the neighbours put it after the model's own article, that may not fit it."""
+        rendering = self.attempt.rendering
+        if not (found := regex.search(rf"\b{regex.escape(self._term.target)}\b", rendering.text)):
+            return None
+        article = article_before(rendering.text, found.start(), self._language)
+        if not article or rendering.overruled(article[0], found.start() - 1) or not rendering.overruled(*found.span()):
+            return None
+        placement = Placement(rendering.text[: found.start()], found[0], rendering.text[found.end() :])
+        best = self._best(placement)
+        return None if best == placement else best
 
     def _is_verb_here(self) -> bool:
         shown, (start, end) = self._sentence.shown, self.occurrence.span
@@ -122,23 +133,9 @@ class Placer:
             target = target[0].lower() + target[1:]
         return Placement(text[:start], target, text[end:])
 
-    def _forms(self, words: str) -> list[str]:
-        """The head noun may change its ending. Its number follows the source."""
-        found = list(WORD.finditer(words))
-        if not found or (self._language == "de" and not found[-1][0][0].isupper()):
-            return [words]
-        head = found[-1 if self._language in ("de", "en", "nl") else 0]
-        own, *others = (
-            words[: head.start()] + form + words[head.end() :] for form in noun_forms(head[0], self._language)
-        )
-        if fold(self._sentence.shown[slice(*self.occurrence.span)])[-2:] != fold(self._term.source)[-2:]:
-            return others + [own] * (not others or own.endswith(("er", "el", "en", "s", "x")))
-        cases = ("s", "es", "n") if self._language == "de" else ()
-        return [own, *(form for form in others if form.removeprefix(own) in cases)]
-
     def _variants(self, placement: Placement) -> list[tuple[str, str]]:
         """What may stand before the term, with each of its forms: the article and an adjective agree with it."""
-        before, forms = placement.before, self._forms(placement.words)
+        before, forms = placement.before, term_forms(placement.words, self._language, self.occurrence.is_in_own_number)
         endings = grammar(self._language).adjective_endings.split()
         adjective = regex.search(rf"\b(\p{{Ll}}{{3,}}?)(?:{'|'.join(endings)}) $", before) if endings else None
         if adjective and (
@@ -165,8 +162,9 @@ class Placer:
         """A German verb ends like an adjective, but has no form in -em."""
         return per_million(root + "em", self._language, rare=True) > 0
 
-    def _best(self, placements: list[Placement]) -> Placement:
-        """The one that the model finds likeliest, read up to two words past the term."""
+    def _best(self, rough: Placement) -> Placement:
+        """The variant that the model finds likeliest, read up to two words past the term."""
+        placements = [Placement(before, words, rough.after) for before, words in self._variants(rough)]
         if len(placements) == 1:
             return placements[0]
         vocabulary = self.model.vocabulary

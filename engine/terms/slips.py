@@ -2,9 +2,10 @@
 
 from rapidfuzz.distance import OSA
 
-from engine.text.lexicon import per_million
+from engine.text.lexicon import commonest, per_million
 
 _PART = 4
+_LONGEST = 30
 
 
 def _is_compound(word: str, language: str) -> bool:
@@ -17,26 +18,29 @@ def _is_compound(word: str, language: str) -> bool:
     )
 
 
+def _swaps(word: str) -> set[str]:
+    return {word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(len(word) - 1)}
+
+
 def _one_key_away(word: str) -> set[str]:
     letters = set("abcdefghijklmnopqrstuvwxyzäöüéè" + word)
     halves = [(word[:cut], word[cut:]) for cut in range(len(word) + 1)]
-    swapped = {head + tail[1::-1] + tail[2:] for head, tail in halves}
     others = {head + letter + tail[skip:] for head, tail in halves for letter in [*letters, ""] for skip in (0, 1)}
-    return (swapped | others) - {word}
+    return (_swaps(word) | others) - {word}
 
 
 def is_slip(word: str, language: str, drafted: list[str]) -> bool:
     """It is all but unknown, while one key away lies a far commoner word, a compound, or a word of the draft."""
-    word = word.lower()
-    if per_million(word, language):
+    word = word.casefold()
+    if len(word) > _LONGEST or per_million(word, language):
         return False
     own = per_million(word, language, rare=True)
     if own > 0.1 or _is_compound(word, language):
         return False
     near = _one_key_away(word)
-    if max(per_million(each, language, rare=True) for each in near) > 300 * own:
+    if commonest(near, language) > 300 * own:
         return True
     if own:
         return False
     misdrafted = any(OSA.distance(word, each.lower()) <= 1 + len(word) // 8 for each in drafted)
-    return misdrafted or any(_is_compound(each, language) for each in near if sorted(each) == sorted(word))
+    return misdrafted or any(_is_compound(each, language) for each in _swaps(word))

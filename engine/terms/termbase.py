@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from engine.languages import LanguagePair
 from engine.memory.terms import Term
 from engine.models.vocabulary import Span
+from engine.terms.grammar import term_forms
 from engine.text.lexicon import WORD, fold, lemma, stem
 
 
@@ -14,6 +15,8 @@ class Occurrence:
     span: Span
     choices: list[Term]
     """The term in force, then its synonyms in the glossary."""
+    is_in_own_number: bool
+    """Singular like the term's source, or plural like it."""
 
     @property
     def term(self) -> Term:
@@ -68,7 +71,9 @@ class Termbase:
                 if choices := self._in_force(self._by_key.get(keys[first : first + size], [])):
                     span = words[first].start(), words[first + size - 1].end()
                     if _gaps(text[slice(*span)]) == _gaps(choices[0].source):
-                        found.append(Occurrence(span, choices))
+                        found.append(
+                            Occurrence(span, choices, fold(text[: span[1]][-2:]) == fold(choices[0].source[-2:]))
+                        )
                         first += size - 1
                         break
             first += 1
@@ -76,7 +81,14 @@ class Termbase:
 
     def uses(self, occurrence: Occurrence, target: str) -> int:
         """How often a translation has the term or a synonym: inflected, or as part of a compound."""
-        return sum(count_term(term.target, target, self._pair.bases[1]) for term in occurrence.choices)
+        language = self._pair.bases[1]
+        return sum(
+            max(
+                count_term(form, target, language)
+                for form in [term.target, *term_forms(term.target, language, occurrence.is_in_own_number)]
+            )
+            for term in occurrence.choices
+        )
 
 
 def _gaps(text: str) -> list[str]:
@@ -88,7 +100,11 @@ def count_term(term: str, text: str, language: str) -> int:
     wanted, words = WORD.findall(term), WORD.findall(text)
 
     def fits(ours: str, theirs: str) -> bool:
-        return stem(ours, language) == stem(theirs, language) or (len(ours) > 3 and fold(ours) in fold(theirs))
+        if fold(ours) in fold(theirs):
+            return len(ours) > 3 or len(theirs) <= len(ours) + 1
+        return (len(wanted) > 1 or ours.islower() or ours.endswith("er")) and stem(ours, language) == stem(
+            theirs, language
+        )
 
     if not wanted:
         return text.count(term)

@@ -133,8 +133,9 @@ class Attempt:
         names = [name for name in STAND_IN.finditer(rendering.text) if name[0] in sentence.stand_ins]
         edits = [(*name.span(), sentence.stand_ins[name[0]]) for name in names]
         if marks:
+            codes = [code for required in sentence.required for code in _occurrences(required, rendering.text)]
             for start, end, text in place_marks(sentence, marks, rendering.text, self.align()):
-                moved = next((name.end() for name in names if name.start() < start < name.end()), start)
+                moved = next((code.end() for code in codes if code.start() < start < code.end()), start)
                 moved = max(moved, rendering.typed)
                 edits.append((moved, moved + (end - start) * (moved == start), text))
         rendering.edit(edits)

@@ -35,6 +35,12 @@ def per_million(word: str, language: str, rare: bool = False) -> float:
     )
 
 
+def commonest(words: set[str], language: str) -> float:
+    """The highest frequency per million among these case-folded words, rare ones included."""
+    frequencies = _frequencies(language, "large") or _frequencies(language, "small")
+    return 1e6 * max((frequencies[word] for word in frequencies.keys() & words), default=0.0)
+
+
 @cache
 def function_words(language: str) -> frozenset[str]:
     """The commonest words stand in for a list of articles, pronouns, prepositions and auxiliaries."""

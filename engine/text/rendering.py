@@ -21,6 +21,10 @@ class Rendering:
         self.text += other.text
         self.owners += other.owners
 
+    def overruled(self, start: int, end: int) -> bool:
+        """Whether the model by itself would have written something else in this stretch."""
+        return any(owner and owner.overrules_model for owner in self.owners[start:end])
+
     def untyped(self) -> "Rendering":
         return Rendering(self.text[self.typed :], self.owners[self.typed :])
 

@@ -7,6 +7,8 @@ from functools import cache
 from rapidfuzz import fuzz
 
 from engine.errors import InputError
+from engine.languages import LanguagePair
+from engine.text.lexicon import WORD, function_words
 from workbench.formats.table import Row, Table
 
 _ROLES = {
@@ -69,6 +71,23 @@ def _header(row: Row, index: int, wanted: tuple[str | None, str | None]) -> Colu
     return Columns(source, target, None, index + 1, (tags[source], tags[target]))
 
 
+def _check_direction(rows: list[Row], name: str, wanted: tuple[str | None, str | None]) -> None:
+    """Columns the wrong way round would fill a memory with nonsense. Function words give them away."""
+    if not wanted[0] or not wanted[1] or not any(row[1] for row in rows):
+        return
+    pair = LanguagePair.of(wanted[0], wanted[1])
+    ours, theirs = map(function_words, pair.bases)
+    leanings = [
+        sum((word in ours) - (word in theirs) for row in rows for word in WORD.findall(row[column].lower()))
+        for column in (0, 1)
+    ]
+    if leanings[0] < -2 and leanings[1] > 2:
+        raise InputError(
+            f"{name}: the first column looks like {pair.target} and the second like {pair.source}. Swap them, or add "
+            "a header row that names their languages."
+        )
+
+
 def find_columns(table: Table, name: str, wanted: tuple[str | None, str | None], is_log: bool = False) -> Columns:
     """By a header, which a title may precede. Without one: source and target, or source, draft and post-edit."""
     filled = [(i, row) for i, row in enumerate(table.rows) if row.width]
@@ -82,6 +101,7 @@ def find_columns(table: Table, name: str, wanted: tuple[str | None, str | None],
         raise InputError(f"{name}: the first column is empty. Remove it, or add a header row: source, target.")
     wide = [row for row in rows if row.width > 2]
     if not wide:
+        _check_direction(rows[:200], name, wanted)
         return Columns()
     alike = sum(fuzz.ratio(row[1], row[2]) for row in wide[:200]) > 50 * len(wide[:200])
     if 2 * len(wide) > len(rows) and all(row.width == 3 for row in wide) and (is_log or alike):

@@ -15,13 +15,13 @@ _PAIR_IN_NAME = re.compile(r"(?:^|\.)([a-z]{2,3}(?:_[a-z]{2})?)-([a-z]{2,3}(?:[-
 def decode(data: bytes, name: str, first_line: int = 1) -> str:
     """A byte order mark stays, so that a document can be written back with it."""
     try:
+        position, fault = data.find(b"\0"), "it has a NUL byte, so it is not UTF-8 text"
         text = data.decode("utf-8")
-        position = text.encode().find(b"\0") if "\0" in text else None
     except UnicodeDecodeError as error:
-        position = error.start
-    if position is not None:
+        position, fault = error.start, "this is not UTF-8 text"
+    if position >= 0:
         line = first_line + data.count(b"\n", 0, position)
-        raise InputError(f"{name}, line {line}: this is not UTF-8 text. Save it with the encoding UTF-8.")
+        raise InputError(f"{name}, line {line}: {fault}. Save it with the encoding UTF-8.")
     return text
 
 

@@ -91,8 +91,7 @@ def _quoted_rows(text: str, separator: str) -> list[Row] | None:
 
 def _was_quoted(text: str, plain: Sequence[Row], quoted: Sequence[Row]) -> bool:
     """Whether quotation marks in a TSV are a writer's, and not direct speech."""
-    cells = [cell for row in plain for cell in row.cells if cell]
-    if '""' in text or all(cell[0] == cell[-1] == '"' for cell in cells):
+    if '""' in text or re.fullmatch(r'(?:"[^"]*+"[\t\r\n]*+)++', text):
         return True
     return len({row.width for row in plain} - {0}) > len({row.width for row in quoted} - {0})
 
