@@ -85,8 +85,8 @@ def learning(translator, tuner, rows, name):
     size = len(rows) // ROUNDS
 
     def in_turns(learn):
-        turns = iter(range(0, len(rows), size))
-        return lambda: [learn(row) for row in rows[(start := next(turns)) : start + size]]
+        turns = (rows[start : start + size] for start in range(0, len(rows), size))
+        return lambda: [learn(row) for row in next(turns)]
 
     seconds = timed(
         {

@@ -1,9 +1,11 @@
 """The default policy: the gate is the prior, and the policy store corrects its λ from this translator's feedback."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from os.path import commonprefix
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from engine.arrays import Bools, Floats, Ints, pick
 from engine.memory.passages import Standing
@@ -29,6 +31,11 @@ _BOLDNESS = 0.5
 _ONLY_FROM_MEMORY = np.arange(CANDIDATES) >= FROM_MODEL
 
 
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
 @dataclass(frozen=True)
 class _Prior:
     evidence: Evidence
@@ -49,7 +56,8 @@ class Auto(Policy):
 
     def _prior(self, query: Query) -> _Prior:
         evidence = query.batch.once(Witness).gather(query)
-        verdict = judge(self._weights, evidence)
+        with _blas().limit(limits=1):  # BLAS's threads spin after their work, on the cores that the model needs next
+            verdict = judge(self._weights, evidence)
         memory = verdict.memory.sum(1) + TINY
         weight, favourite = memory / verdict.total, verdict.memory.argmax(1)[:, None]
         backers = evidence.holds[np.arange(len(weight)), favourite[:, 0]]
