@@ -119,7 +119,7 @@ class Adaptation:
                 if policy.uses_text and pair.draft is None:
                     expected = policy.propose(query)
             correction = Correction(lesson, step.attention, pair.draft, expected.best == lesson.target)
-            taught.passages.append(lesson.mark(lesson.passage(model, step), correction.standings()))
+            taught.passages.append(correction.annotate(lesson.passage(model, step)))
             taught.terms |= correction.terms(self.termbase)
         return taught
 

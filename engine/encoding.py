@@ -60,6 +60,11 @@ class Lesson:
             passage.positions["standing"][self.tokens_of(span)] = standing
         return passage
 
+    def anchor(self, passage: Passage, span: Span, source_word: Span) -> None:
+        """Tie a word to the longest token of a source word, which is surer than one step's attention."""
+        shares = [min(end, source_word[1]) - max(start, source_word[0]) for start, end in self.sentence.token_spans]
+        passage.positions["anchor"][self.tokens_of(span)] = self.sentence.source.tokens[np.argmax(shares)]
+
     def content_words(self) -> Iterator[tuple[Span, Standing]]:
         """The standings of an import, in which nothing tells a choice from the rest."""
         language = self.sentence.pair.bases[1]

@@ -159,7 +159,8 @@ class Translator:
         pair.check()
         job = Job(job) if isinstance(job, str) else job
         if self.model:
-            with suppress(Superseded), self._adapting(self.model) as adaptation:
+            # If the memory has gone over to another model, the text is still kept; the next draft says what is wrong.
+            with suppress(ModelError), self._adapting(self.model) as adaptation:
                 return adaptation.learn(pair, job)
         with self.memory.database.writing() as connection:
             entry, replaced = entries.confirm(connection, pair, job)

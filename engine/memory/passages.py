@@ -28,6 +28,7 @@ POSITION = np.dtype(
         ("guess", "<i4"),  # what the model would have written
         ("focus", "<i4"),  # the place in the source that the model attended to
         ("binding", "<u4"),  # a digest of the number or name that the token is part of, or 0
+        ("anchor", "<i4"),  # a token of the source word that it translates
         ("standing", "u1"),
     ]
 )
@@ -78,4 +79,5 @@ class Passage:
         positions["standing"] = Standing.LOCAL
         positions["guess"] = step.top_tokens[:, 0]
         positions["focus"] = step.attention[:, source.words].argmax(1)
+        positions["anchor"] = source.text_tokens[positions["focus"]]
         return cls(source.text_tokens.astype("<i4"), positions, step.keys.astype("<f2"))

@@ -122,8 +122,15 @@ def _is_heard(query: Query, prior: _Prior, probabilities: Floats, weight: Floats
         # A faint nudge only flips a near-tie, after which a draft may wander off.
         lead = probabilities[row, best[row]] - probabilities[row, 0]
         is_clear = prior.is_familiar[row] or (weight[row] > _CLEAR_WEIGHT and lead > _CLEAR_LEAD)
-        heard[row] = is_clear and _is_backed(query, prior, row, best[row])
+        heard[row] = _ends_word(query, prior, row, best[row]) or (is_clear and _is_backed(query, prior, row, best[row]))
     return heard
+
+
+def _ends_word(query: Query, prior: _Prior, row: int, candidate: int) -> bool:
+    """A word that the translator chose, once begun, is finished: half of it would be no word at all."""
+    records = prior.evidence.neighbours.records[row][prior.evidence.holds[row, candidate]]
+    is_begun = (records["history"][:, :2] == query.history[row, :2]).all(1) & (records["standing"] == Standing.LEXICAL)
+    return bool(is_begun.any() and not query.batch.model.vocabulary.opens_word(records["token"][0]))
 
 
 def _is_backed(query: Query, prior: _Prior, row: int, candidate: int) -> bool:
@@ -132,7 +139,8 @@ def _is_backed(query: Query, prior: _Prior, row: int, candidate: int) -> bool:
     records, similarity, fit = evidence.neighbours.records[row], evidence.similarity[row], evidence.fit[row]
     if not (total := votes.sum()):
         return bool((evidence.refused[row, 0] & (similarity > _ALIKE)).any())  # a remembered error, and no more
-    is_anchored = evidence.anchored[row] & (records["standing"] != Standing.SLIP)
+    source = query.batch.sources[query.sentences[row]].text_tokens
+    is_anchored = (records["anchor"][:, None] == source).any(1) & (records["standing"] != Standing.SLIP)
     if votes[is_anchored & ((similarity > _ALIKE) | (fit > _SAME_PHRASE))].sum() > 0.3 * total:
         return True
     if votes[records["entry"] == records["entry"][votes.argmax()]].sum() < _LONE_VOICE * total:

@@ -37,7 +37,6 @@ class Evidence:
     refused: Bools  # [rows, CANDIDATES, NEAREST]: the model guessed this token there, and the translator did not
     similarity: Floats  # [rows, NEAREST], of each neighbour's source to this one
     fit: Floats  # [rows, NEAREST], of the source around each neighbour's focus to its best place in this one
-    anchored: Bools  # [rows, NEAREST]: the token in that focus is in this source too
     acquaintance: Floats  # [rows], of the memory with this source
 
 
@@ -103,7 +102,6 @@ class Witness:
             refused,
             similarity,
             fits[0].max(2),
-            fits[1].any(2),
             self._acquaintance[query.sentences],
         )
 

@@ -8,7 +8,7 @@ from rapidfuzz.distance import Indel
 
 from engine.arrays import Bools, Floats
 from engine.encoding import Lesson
-from engine.memory.passages import Standing
+from engine.memory.passages import Passage, Standing
 from engine.models.vocabulary import Span
 from engine.terms.grammar import grammar, is_noun_phrase
 from engine.terms.slips import is_slip
@@ -78,24 +78,23 @@ class Correction:
         novel = (i for i in self._content if self._words[i][0].lower() not in known)
         return {i for i in novel if is_slip(self._words[i][0], self._language, self._drafted)}
 
-    def standings(self) -> list[tuple[Span, Standing]]:
-        """Of the words that are not simply LOCAL. A word that the memory itself put into the draft is a choice too."""
-        chosen = {*self._changed, *(i for i in self._content if self._is_adopted(i))}
-        chosen = set(filter(self._translates_content, chosen))
-        return [
-            (self._words[i].span(), Standing.SLIP if i in self._slips else Standing.LEXICAL)
-            for i in chosen | self._slips
-        ]
+    def annotate(self, passage: Passage) -> Passage:
+        """Mark slips, and tie chosen words to their source words. Keeping a word from the memory chooses it too."""
+        for i in {*self._changed, *filter(self._is_adopted, self._content)}:
+            if source_word := self._source_word(i):
+                self.lesson.mark(passage, [(self._words[i].span(), Standing.LEXICAL)])
+                self.lesson.anchor(passage, self._words[i].span(), source_word)
+        return self.lesson.mark(passage, [(self._words[i].span(), Standing.SLIP) for i in self._slips])
 
     def _is_adopted(self, index: int) -> bool:
         return self._words[index][0] in self._drafted and not self._was_foreseen(index)
 
-    def _translates_content(self, index: int) -> bool:
-        """Rather than digits or a function word."""
-        source = self._alignment.source
-        return bool(source) and is_content(
-            self._shown[slice(*source[self._alignment.links[index].argmax()])], self._source_language
-        )
+    def _source_word(self, index: int) -> Span | None:
+        """The content word that it translates; None for digits or a function word."""
+        if not self._alignment.source:
+            return None
+        span = self._alignment.source[int(self._alignment.links[index].argmax())]
+        return span if is_content(self._shown[slice(*span)], self._source_language) else None
 
     def _was_foreseen(self, index: int) -> bool:
         word = self._words[index]

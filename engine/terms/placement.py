@@ -59,16 +59,18 @@ class Placer:
         return self._best(Placement(text[:start], target, text[end:]))
 
     def agree(self) -> Placement | None:
-        """For a term that is there. If the neighbours put it after the model's own article, that may not fit it."""
-        rendering = self.attempt.rendering
-        if not (found := regex.search(rf"\b{regex.escape(self._term.target)}\b", rendering.text)):
+        """For a term that the neighbours put in: its number, or the model's own article before it, may not fit."""
+        rendering, target = self.attempt.rendering, self._term.target
+        text, fitting = rendering.text, term_forms(target, self._language, self.occurrence.is_in_own_number)
+        forms = {*term_forms(target, self._language, True), *term_forms(target, self._language, False)}
+        found = regex.search(r"\b\L<forms>\b", text, forms=forms)
+        if not found or not rendering.overruled(*found.span()):
             return None
-        article = article_before(rendering.text, found.start(), self._language)
-        if not article or rendering.overruled(article[0], found.start() - 1) or not rendering.overruled(*found.span()):
+        article = article_before(text, found.start(), self._language)
+        if found[0] in fitting and (not article or rendering.overruled(article[0], found.start() - 1)):
             return None
-        placement = Placement(rendering.text[: found.start()], found[0], rendering.text[found.end() :])
-        best = self._best(placement)
-        return None if best == placement else best
+        best = self._best(Placement(text[: found.start()], target, text[found.end() :]))
+        return None if best.text == text else best
 
     def _is_verb_here(self) -> bool:
         shown, (start, end) = self._sentence.shown, self.occurrence.span

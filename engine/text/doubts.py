@@ -8,7 +8,7 @@ import regex
 from engine.text.attempt import Attempt
 from engine.text.lexicon import WORD, function_words, is_content
 
-_DOUBLED = regex.compile(r"\b(\p{L}{3,})(?: \p{Ll}{1,4})? \1\b")
+_DOUBLED = regex.compile(r"\b(\p{L}{3,})(?: \p{Ll}{1,4}){0,2} \1\b")
 
 
 class Doubt(StrEnum):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from textual.app import App
+from textual.binding import Binding
 
 from engine.errors import EmendaError
 from engine.languages import LanguagePair
@@ -36,6 +37,7 @@ class EditorApp(App[str]):
 
     TITLE = "Emenda"
     ENABLE_COMMAND_PALETTE = False
+    BINDINGS = [Binding("ctrl+q", "quit", "Quit", priority=True)]
 
     def __init__(self, sitting: Sitting) -> None:
         super().__init__()

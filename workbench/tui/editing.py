@@ -44,7 +44,6 @@ class EditingScreen(Screen[None]):
         Binding("f3", "insert_match", "Use match"),
         Binding("f8", "drop_terms", "Drop term"),
         Binding("ctrl+s", "save", "Save"),
-        Binding("ctrl+q", "app.quit", "Quit"),
     ]
 
     def __init__(self, job: OpenJob, output: Path, memory: str, opener: worker.Opener) -> None:
