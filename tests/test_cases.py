@@ -192,9 +192,7 @@ def test_no_number_or_name_comes_from_a_neighbour(open_translator, policy):
 
 def test_no_character_is_lost_in_what_is_learnt(translator):
     for n, part in enumerate(("valve", "filter")):
-        correct(
-            translator, f"Note: grease the {part} daily.", f"Hinweis\u00a0→ {('Ventil', 'Filter')[n]} täglich ölen"
-        )
+        correct(translator, f"Note: grease the {part} daily.", f"Hinweis\u00a0→ {('Ventil', 'Filter')[n]} täglich ölen")
     text = translator.translate("Note: grease the motor daily.").text
     assert text.startswith("Hinweis\u00a0→ ")
     assert {"Motor", "Ventil", "Filter"} & set(words(text)) == {"Motor"}

@@ -211,3 +211,13 @@ def test_typing_outlives_sigkill_in_a_real_terminal():
         editor.expect(pexpect.EOF)
     with closing(OpenJob(open_document(Path("job.en-de.txt")))) as job:
         assert (job.target(0), job.is_confirmed(0)) == ("Der Laden öffnet um", False)
+
+
+async def test_keys_typed_straight_after_enter_go_to_the_next_segment():
+    async with editing(SHOP, model="none") as user:
+        await user.sees("Correct the draft")
+        for key, character in (("a", "a"), ("enter", "\r"), ("b", "b")):
+            user.app.post_message(events.Key(key, character))
+        await user.sees("Segment 1 is in the memory")
+        assert user.text == "b"
+    assert learnt() == ["a"]

@@ -65,6 +65,11 @@ def test_a_noun_is_not_put_in_for_a_verb(translator):
     assert "Bildschirm" not in translator.translate("You can display the results.").text
 
 
+def test_a_compound_is_not_made_the_term_for_one_of_its_parts(translator):
+    correct(translator, "Ovaleap 300 IU solution for injection", "Ovaleap 300 I.E. Injektionslösung")
+    assert "Injektion" not in translator.translate("We need a solution to this problem.").text
+
+
 def test_terms_in_french():
     with Translator.open("fr.db", source="en", target="fr", model=MODEL) as translator:
         correct(translator, "Close the dashboard.", "Fermez la console.")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import regex
 from rapidfuzz.distance import Indel
 
 from engine.arrays import Bools, Floats
@@ -17,6 +18,7 @@ from engine.text.alignment import Alignment
 from engine.text.lexicon import WORD, fold, is_content, stem
 
 _MOST_WORDS = 4
+_PHRASE = regex.compile(r"[\w '’-]+")
 _JOINERS = (" ", "-", "'", "’")
 
 
@@ -111,14 +113,14 @@ class Correction:
         content = np.array([is_content(self._shown[slice(*span)], self._source_language) for span in alignment.source])
         if not content.any() or (links := alignment.links * content)[word].max() < 0.35:
             return None
-        ours, theirs = [int(links[word].argmax())] * 2, [word] * 2
-        claims = links[self._content]
-        for side, step in ((0, -1), (1, 1)):
-            # A compound: the source word next door has no other translation than this word.
-            while _are_joined(alignment.source, self._shown, ours[side], j := ours[side] + step):
-                if links[word, j] < 0.1 or self._content[claims[:, j].argmax()] != word:
-                    break
-                ours[side] = j
+        # A compound translates each source word that has no better translation: "solution for injection".
+        is_claimed = np.array(self._content)[links[self._content].argmax(0)] == word
+        sources = sorted({int(links[word].argmax()), *np.flatnonzero(is_claimed & (links[word] > 0.1)).tolist()})
+        ours, theirs = [sources[0], sources[-1]], [word] * 2
+        if content[ours[0] : ours[1] + 1].sum() > len(sources) or not _PHRASE.fullmatch(
+            self._shown, alignment.source[ours[0]][0], alignment.source[ours[1]][1]
+        ):
+            return None
         linkers = grammar(self._language).linkers.split()
         for side, step in ((0, -1), (1, 1)):
             j = theirs[side]

@@ -104,6 +104,8 @@ def _is_english_noun_phrase(before: str, words: list[str], after: str) -> bool:
     following = regex.match(r"[ -](\w+)", after)
     if regex.search(r"(?:[^e]ed|[^pbo]ly)$", words[-1]) or (following and after[0] == "-"):
         return False
+    if not {"of", "for"}.isdisjoint(words[1:-1]):
+        return True
     if not before.strip():
         return lemma(words[-1], "en") != words[-1].lower() and words[-1].endswith("s")
     lead = regex.search(rf"\b({_ENGLISH_LEADS}) ((?:[\w-]+ ){{0,2}})$", before.lower())

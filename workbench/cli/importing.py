@@ -95,7 +95,7 @@ def rebuild(
     target: o.ToOption = None,
     model: o.ModelOption = None,
 ) -> None:
-    """Derive keys and terms again from the text, with the memory's model or another."""
+    """Derive keys and terms again, or change the model."""
     if model == "none":
         raise InputError("Keys need a model. Name one with --model.")
     with o.open_memory(memory, source, target) as held:

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 
 def replay(
     logs: Annotated[list[Path], Argument(help="source/target or source/draft/post-edit TSV, or Emenda's log.")],
-    policies: Annotated[str, Option("--policy", metavar="A,B", help="The policies to compare.")] = "",
+    policies: Annotated[
+        str, Option("--policy", metavar="A,B", help="The policies to compare. Default: none,auto.")
+    ] = "",
     limit: Annotated[
         int | None, Option("--limit", min=1, metavar="N", help="Only the first N rows of each log.")
     ] = None,
@@ -37,7 +39,7 @@ def replay(
     as_json: o.JsonOption = False,
     force: o.ForceOption = False,
 ) -> None:
-    """Draft, score and then learn each row of a log, to measure the policies (default: none and auto)."""
+    """Measure the policies: draft, score, then learn each row."""
     from engine.policies.table import check_policy
     from workbench.cli.importing import mention_incomplete
     from workbench.formats.files import check_free, write_text

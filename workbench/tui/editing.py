@@ -38,8 +38,8 @@ class EditingScreen(Screen[None]):
     #status.-problem { color: $text-error; text-style: bold; }
     """
     BINDINGS = [
-        Binding("pageup", "move(-1)", "Previous", priority=True, show=False),
-        Binding("pagedown", "move(1)", "Next", priority=True, show=False),
+        Binding("up,pageup", "move(-1)", "Previous", show=False),
+        Binding("down,pagedown", "move(1)", "Next", show=False),
         Binding("f2", "complete", "Complete"),
         Binding("f3", "insert_match", "Use match"),
         Binding("f8", "drop_terms", "Drop term"),
@@ -53,7 +53,7 @@ class EditingScreen(Screen[None]):
         self._draft: str | None = None
         self._prefix, self._match = "", ""
         self._new_terms: list[Term] = []
-        self.editor, self._list = TargetEditor(), SegmentList(job)
+        self.editor, self._list = TargetEditor(self._confirm), SegmentList(job)
 
     def compose(self) -> ComposeResult:
         yield Static(id="heading")
@@ -89,6 +89,7 @@ class EditingScreen(Screen[None]):
         self._show("heading", one_line(f"Memory: {self._memory} · {progress} · {document.path.name} · {self._engine}"))
 
     def _go_to(self, index: int) -> None:
+        self._note_typing()
         self.index, self._ticket, self._prefix, self._match = index, self._ticket + 1, "", ""
         segment, work = self.job.document.segments[index], self.job.work.get(index)
         self._draft = work.draft if work else None
@@ -117,17 +118,18 @@ class EditingScreen(Screen[None]):
 
     @on(TextArea.Changed)
     def _note_typing(self) -> None:
+        """Also called before whatever depends on the text, since the message may still be on its way."""
+        if not self.editor.take_change():
+            return
         if self._prefix:
             self._ticket, self._prefix = self._ticket + 1, ""
-        text = self.editor.target
-        if text != self.job.target(self.index) or (self._draft and self.index not in self.job.work):
-            self._keep(Work(text, self._draft))
-            self.editor.border_title = "Edited, not confirmed"
-            self._list.refresh()
-            self._show_heading()
+        self._keep(Work(self.editor.target, self._draft))
+        self.editor.border_title = "Edited, not confirmed"
+        self._list.refresh()
+        self._show_heading()
 
-    @on(TargetEditor.Confirmed)
     def _confirm(self) -> None:
+        self._note_typing()
         source, text = self.job.document.segments[self.index].source, self.editor.target
         if not text.strip():
             return self._say("The target is empty, so there is nothing to confirm.")
@@ -145,10 +147,6 @@ class EditingScreen(Screen[None]):
             self._worker.learn(self.index, work)
         onward = chain(range(self.index + 1, len(self.job.document.segments)), range(self.index))
         return self._go_to(next((i for i in onward if not self.job.is_confirmed(i)), self.index))
-
-    @on(TargetEditor.PassedEdge)
-    def _pass_edge(self, event: TargetEditor.PassedEdge) -> None:
-        self.action_move(event.step)
 
     @on(SegmentList.Chosen)
     def _choose(self, event: SegmentList.Chosen) -> None:
@@ -189,12 +187,15 @@ class EditingScreen(Screen[None]):
             saved = f"Saved {self.output}" + (f", with {counted(left, 'segment')} unconfirmed." if left else ".")
             return self.app.exit(saved) if then_quit else self._say(saved)
 
+        self._note_typing()
         if self.job.would_overwrite(self.output):
             self.app.push_screen(Question(f"{self.output} was changed outside Emenda.", "Overwrite it"), write)
         else:
             write()
 
     def ask_to_quit(self) -> None:
+        self._note_typing()
+
         def act(answer: int | None) -> None:
             if answer == 0:
                 self.action_save(then_quit=True)

@@ -1,11 +1,12 @@
 """The editor that holds a draft, and then the translator's target."""
 
 import time
+from collections.abc import Callable
 
 from rich.text import Text
 from textual import events
+from textual.actions import SkipAction
 from textual.binding import Binding
-from textual.message import Message
 from textual.widgets import TextArea
 
 from workbench.display import restored, visible
@@ -23,26 +24,23 @@ class TargetEditor(TextArea):
     """
     BINDINGS = [Binding("enter", "noop", "Confirm")]
 
-    class Confirmed(Message):
-        pass
-
-    class PassedEdge(Message):
-        """The cursor was asked to leave the first or the last line."""
-
-        def __init__(self, step: int) -> None:
-            super().__init__()
-            self.step = step
-
-    def __init__(self) -> None:
+    def __init__(self, confirm: Callable[[], None]) -> None:
+        """`confirm` is called, not posted: keys typed just after Enter must reach the next segment, not this one."""
         super().__init__(soft_wrap=True, highlight_cursor_line=False)
+        self._confirm = confirm
         self._originals: tuple[str, ...] = ()
         self._loaded, self._marked = "", list[tuple[int, int]]()
         self._shown_at: float | None = None
-        self._last_enter = 0.0
+        self._last_enter, self._taken = 0.0, ""
 
     @property
     def target(self) -> str:
         return restored(self.text, *self._originals)
+
+    def take_change(self) -> bool:
+        """Whether the text was edited since the last call, or since it was presented."""
+        is_changed, self._taken = self.text != self._taken, self.text
+        return is_changed
 
     @property
     def is_shown(self) -> bool:
@@ -60,7 +58,7 @@ class TargetEditor(TextArea):
                 self.move_cursor((text.count("\n", 0, keep), keep - text.rfind("\n", 0, keep) - 1))
             else:
                 self.load_text(self._loaded)
-        self._shown_at = None
+        self._shown_at, self._taken = None, self._taken if keep else self.text
         self.call_after_refresh(self._note_shown)
 
     def _note_shown(self) -> None:
@@ -87,7 +85,7 @@ class TargetEditor(TextArea):
             # Keys that were pressed before the text appeared, or that repeat because Enter is held, confirm nothing.
             is_seen = self.text != self._loaded or (self._shown_at is not None and event.time > self._shown_at)
             if is_seen and event.time - last_enter > _KEY_REPEAT:
-                self.post_message(self.Confirmed())
+                self._confirm()
         elif event.character and event.character > "\x9f" and not event.is_printable:
             event.stop().prevent_default()  # TextArea would drop no-break spaces and joiners
             self.replace(visible(event.character), *self.selection, maintain_selection_offset=False)
@@ -101,12 +99,15 @@ class TargetEditor(TextArea):
 
     def action_cursor_up(self, select: bool = False) -> None:
         if not select and self.navigator.is_first_wrapped_line(self.cursor_location):
-            self.post_message(self.PassedEdge(-1))
-        else:
-            super().action_cursor_up(select)
+            raise SkipAction  # the screen takes the key, and moves to another segment
+        super().action_cursor_up(select)
 
     def action_cursor_down(self, select: bool = False) -> None:
         if not select and self.navigator.is_last_wrapped_line(self.cursor_location):
-            self.post_message(self.PassedEdge(1))
-        else:
-            super().action_cursor_down(select)
+            raise SkipAction
+        super().action_cursor_down(select)
+
+    def action_cursor_page_up(self) -> None:
+        raise SkipAction
+
+    action_cursor_page_down = action_cursor_page_up
