@@ -29,6 +29,7 @@ def forget(database: Database, selection: Selection) -> list[Entry]:
             delete(origins).where(origins.c.visible, ~exists().where(entries.c.origin_id == origins.c.id))
         )
         derived.drop_feedback_relying_on(connection, set(doomed))
+        _erase_from_contexts(connection, {entry.source for entry in doomed.values()})
         _erase_from_drafts(connection, list(doomed.values()))
         changes.record(connection, {Change.FORGOTTEN: doomed})
     database.erase_old_pages()
@@ -57,9 +58,14 @@ def _bury(connection: Connection, doomed: list[Entry]) -> None:
     connection.execute(delete(entries).where(entries.c.pair_digest.in_(digests), staged))
     connection.execute(delete(tombstones).where(tombstones.c.pair_digest.in_(digests)))
     connection.execute(insert(tombstones), [{"pair_digest": each, "forgotten": now()} for each in digests])
-    # An entry records the sources around it, and these may be among them.
+
+
+def _erase_from_contexts(connection: Connection, sources: set[str]) -> None:
+    """An entry records the sources around it."""
     for side in (entries.c.context_before, entries.c.context_after):
-        connection.execute(update(entries).where(side.in_({entry.source for entry in doomed})).values({side: None}))
+        rows = connection.execute(select(entries.c.id, side).where(side.is_not(None))).all()
+        for chunk in chunks(number for number, text in rows if text in sources):
+            connection.execute(update(entries).where(entries.c.id.in_(chunk)).values({side: None}))
 
 
 def _erase_from_drafts(connection: Connection, doomed: list[Entry]) -> None:
@@ -79,11 +85,7 @@ def _erase_from_drafts(connection: Connection, doomed: list[Entry]) -> None:
         select(entries.c.id, entries.c.draft, entries.c.target).where(entries.c.draft != entries.c.target)
     ).all():
         borrowed = words.intersection(WORD.findall(draft)).difference(WORD.findall(target))
-        if (
-            borrowed
-            and any(map(is_gone, [*borrowed, *(each for each in targets if each in draft)]))
-            or draft.strip() in targets
-        ):
+        if draft.strip() in targets or any(map(is_gone, borrowed)):
             tainted.append(number)
     for chunk in chunks(tainted):
         connection.execute(update(entries).where(entries.c.id.in_(chunk)).values(draft=None))

@@ -117,7 +117,8 @@ def _run_converter(checkpoint: Checkpoint, out: Path, precision: Precision, prog
     try:
         while child.poll() is None:
             lines = report.read_text("utf-8").splitlines() or ["Starting"]
-            progress(f"Preparing {checkpoint.name}, once. {lines[-1]}", min(len(lines), _STAGES) - 1, _STAGES)
+            stage = min(len({line.partition(":")[0] for line in lines}), _STAGES) - 1
+            progress(f"Preparing {checkpoint.name}, once. {lines[-1]}", stage, _STAGES)
             time.sleep(0.1)
     finally:
         child.kill()

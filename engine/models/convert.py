@@ -1,7 +1,7 @@
 """The child process that downloads and converts a model: `python -m engine.models.convert NAME FOLDER OUT PRECISION`.
 
 A process of its own keeps torch's memory, warnings and hold on the interpreter out of the editor, and can be stopped.
-Each line on stdout names the stage that begins, or, after `!`, what went wrong.
+Each line on stdout names the stage at hand, with any detail after a colon, or, after `!`, what went wrong.
 """
 
 import sys
@@ -10,6 +10,8 @@ from typing import cast
 
 from engine.models.architectures import Checkpoint
 from engine.models.spec import Precision
+
+_DOWNLOAD = "Downloading the weights"
 
 
 def _announce(line: str) -> None:
@@ -22,8 +24,10 @@ def main(name: str, folder: str, out: str, precision: str) -> int:
         if not Path(name).is_dir():
             from engine.models.hub import fetch_weights
 
-            _announce("Downloading the weights")
-            fetch_weights(checkpoint)
+            _announce(_DOWNLOAD)
+            fetch_weights(
+                checkpoint, lambda done, total: _announce(f"{_DOWNLOAD}: {done / 1e6:.0f} of {total / 1e6:.0f} MB")
+            )
         _announce("Reading the weights")
         from engine.models.export import export
 

@@ -1,9 +1,12 @@
 """Fetching checkpoints by name. Only the name is sent; no user's text comes here."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download, snapshot_download
 from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, HFValidationError
+from huggingface_hub.utils.tqdm import disable_progress_bars
+from tqdm import tqdm
 
 from engine.errors import ModelError
 from engine.models.architectures import SETTINGS_FILES, WEIGHT_PATTERNS, Checkpoint
@@ -12,8 +15,9 @@ from engine.models.architectures import SETTINGS_FILES, WEIGHT_PATTERNS, Checkpo
 def fetch_description(name: str) -> Checkpoint:
     """All but the weights, so that an unsuitable model is refused before the long download."""
     try:
-        checkpoint = Checkpoint(name, Path(hf_hub_download(name, "config.json")).parent)
-        _fetch(checkpoint, [*SETTINGS_FILES, *checkpoint.architecture.vocabulary_files])
+        with disable_progress_bars():
+            checkpoint = Checkpoint(name, Path(hf_hub_download(name, "config.json")).parent)
+            snapshot_download(name, allow_patterns=[*SETTINGS_FILES, *checkpoint.architecture.vocabulary_files])
     except (HFValidationError, HfHubHTTPError, EntryNotFoundError) as error:
         raise ModelError(
             f"The model {name} is neither a folder nor to be had from huggingface.co. "
@@ -22,11 +26,14 @@ def fetch_description(name: str) -> Checkpoint:
     return checkpoint
 
 
-def fetch_weights(checkpoint: Checkpoint) -> None:
+def fetch_weights(checkpoint: Checkpoint, report: Callable[[float, float], None]) -> None:
+    """`report` gets the bytes done and the total."""
+
+    class Bar(tqdm):  # type: ignore[type-arg]
+        def display(self, msg: str | None = None, pos: int | None = None) -> None:
+            if self.unit == "B" and self.total:
+                report(self.n, self.total)
+
     for pattern in WEIGHT_PATTERNS:  # many repositories hold the same weights in both forms
         if not checkpoint.weight_files():
-            _fetch(checkpoint, [pattern, f"{pattern}.index.json"])
-
-
-def _fetch(checkpoint: Checkpoint, patterns: list[str]) -> None:
-    snapshot_download(checkpoint.name, allow_patterns=patterns, tqdm_class=None)
+            snapshot_download(checkpoint.name, allow_patterns=[pattern, f"{pattern}.index.json"], tqdm_class=Bar)

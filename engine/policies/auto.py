@@ -134,7 +134,7 @@ def _ends_word(query: Query, prior: _Prior, row: int, candidate: int) -> bool:
 
 
 def _is_backed(query: Query, prior: _Prior, row: int, candidate: int) -> bool:
-    """Whether the entries may overrule the model. Several make a habit; one alone speaks as far as its standing goes."""
+    """Whether entries may overrule the model. Several make a habit; one alone speaks as far as its standing goes."""
     evidence, votes = prior.evidence, prior.verdict.votes[row, candidate]
     records, similarity, fit = evidence.neighbours.records[row], evidence.similarity[row], evidence.fit[row]
     if not (total := votes.sum()):

@@ -18,7 +18,9 @@ from workbench.display import one_line, visible
 
 _FRAME = """
     align: center middle;
-    & > Vertical { width: 72; max-width: 100%; height: auto; padding: 0 2; border: round $primary; background: $surface; }
+    & > Vertical {
+        width: 72; max-width: 100%; height: auto; padding: 0 2; border: round $primary; background: $surface;
+    }
     Label { width: 100%; margin-top: 1; }
     Horizontal { height: auto; }
 """
