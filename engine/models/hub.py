@@ -6,7 +6,7 @@ from pathlib import Path
 from huggingface_hub import hf_hub_download, snapshot_download
 from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, HFValidationError
 from huggingface_hub.utils.tqdm import disable_progress_bars
-from tqdm import tqdm
+from tqdm.auto import tqdm
 
 from engine.errors import ModelError
 from engine.models.architectures import SETTINGS_FILES, WEIGHT_PATTERNS, Checkpoint

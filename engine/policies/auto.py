@@ -118,7 +118,7 @@ class Auto(Policy):
 def _is_heard(query: Query, prior: _Prior, probabilities: Floats, weight: Floats) -> Bools:
     """Where the mixture stands. Elsewhere the model decides alone, so that unrelated text is left as it is."""
     heard, best = weight > _LEAST_WEIGHT, probabilities.argmax(1)
-    for row in np.flatnonzero(heard & (best > 0)):
+    for row in np.flatnonzero(heard & (best > 0)).tolist():
         # A faint nudge only flips a near-tie, after which a draft may wander off.
         lead = probabilities[row, best[row]] - probabilities[row, 0]
         is_clear = prior.is_familiar[row] or (weight[row] > _CLEAR_WEIGHT and lead > _CLEAR_LEAD)

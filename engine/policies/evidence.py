@@ -7,6 +7,7 @@ spread, and the rest are probabilities, ranks and comparisons of tokens.
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from engine.arrays import Bools, Floats, Ints, first_occurrences, pad, pick, softmax
 from engine.memory.datastore import SUFFIX, Neighbours
@@ -178,7 +179,7 @@ class Witness:
         )
 
 
-def _stack(first: Floats, *others: np.ndarray) -> Floats:
+def _stack(first: Floats, *others: ArrayLike) -> Floats:
     """Features along a new last axis, each broadcast to the shape of the first."""
     stacked = np.empty((*first.shape, 1 + len(others)), np.float32)
     for i, feature in enumerate((first, *others)):

@@ -32,6 +32,7 @@ class EditingScreen(Screen[None]):
     DEFAULT_CSS = """
     #heading { background: $panel; padding: 0 1; height: 1; text-overflow: ellipsis; text-wrap: nowrap; }
     #source-pane { height: auto; max-height: 30%; padding: 0 1; border: round $secondary; scrollbar-size-vertical: 1; }
+    #source-pane, TargetEditor { border-title-color: $text; }
     TargetEditor, TargetEditor:focus { border: round $primary; }
     #insight { height: 3; padding: 0 2; color: $text-muted; text-overflow: ellipsis; text-wrap: nowrap; }
     #status { height: auto; min-height: 1; max-height: 3; padding: 0 2; }
