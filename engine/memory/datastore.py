@@ -1,5 +1,6 @@
 """The datastore in RAM: a key and a token for each target token of each entry."""
 
+import math
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from engine.memory.passages import POSITION, REACH, Passage, histories, surround
 
 SUFFIX = 8
 """How many of the tokens before it a row remembers."""
+_ENOUGH_TO_TELL = 1500
+"""Distinct pairs of tokens: about a hundred sentences."""
 ROW = np.dtype(
     [
         *POSITION.descr,
@@ -32,9 +35,10 @@ ROW = np.dtype(
 class Neighbours:
     distances: Floats  # [queries, k], squared
     records: Records  # [queries, k] of ROW
+    rows: Ints  # [queries, k]
 
     def columns(self, chosen: slice | Ints) -> "Neighbours":
-        return Neighbours(self.distances[:, chosen], self.records[:, chosen])
+        return Neighbours(self.distances[:, chosen], self.records[:, chosen], self.rows[:, chosen])
 
 
 def _as_string(tokens: Ints) -> str:
@@ -75,7 +79,10 @@ class Datastore:
             return
         keys = self.index.vectors(np.flatnonzero(doomed))
         for passage in np.unique(self.index.records["passage"][doomed]):
-            self._bigrams.subtract(pairwise(self._sources[passage]))
+            for pair in pairwise(self._sources[passage]):
+                self._bigrams[pair] -= 1
+                if not self._bigrams[pair]:
+                    del self._bigrams[pair]
         self.index.remove(doomed)
         passages = self.index.records["passage"]
         kept, passages[:] = np.unique(passages, return_inverse=True)
@@ -93,11 +100,21 @@ class Datastore:
         """Nearest first; among equals, the newest."""
         distances, rows = self.index.search(keys, k)
         order = np.lexsort((-rows, distances.round(4)))
-        return Neighbours(pick(distances, order), self.index.records[pick(rows, order)])
+        rows = pick(rows, order)
+        return Neighbours(pick(distances, order), self.index.records[rows], rows)
+
+    @property
+    def chance_acquaintance(self) -> float:
+        """Roughly the most that text on another subject reaches, which grows with the stored sources."""
+        return 0.2 + 0.22 * math.log10(1 + len(self._bigrams) / _ENOUGH_TO_TELL)
 
     def acquaintance(self, source: Ints) -> float:
         """The share of a source's pairs of tokens that stored sources have too. It is low for another subject."""
         return sum(self._bigrams[pair] > 0 for pair in pairwise(_as_string(source))) / max(len(source) - 1, 1)
+
+    def is_foreign(self, source: Ints) -> bool:
+        """Whether there are enough sources to tell that this one is on another subject."""
+        return len(self._bigrams) > _ENOUGH_TO_TELL and self.acquaintance(source) < 0.8 * self.chance_acquaintance
 
     def similarity(self, source: Ints) -> Floats:
         """How alike each passage's source is to this one, from 0 to 1."""

@@ -1,13 +1,11 @@
 """The default policy: the gate is the prior, and the policy store corrects its λ from this translator's feedback."""
 
 from dataclasses import dataclass, replace
-from functools import cache
 from os.path import commonprefix
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
-from engine.arrays import Bools, Floats, Ints, pick
+from engine.arrays import Bools, Floats, Ints, one_blas_thread, pick
 from engine.memory.passages import Standing
 from engine.memory.policy_store import Feedback
 from engine.policies.base import TINY, Policy, Proposal, Query, Settings
@@ -20,7 +18,6 @@ _PRIOR_STRENGTH = 2.0
 _LEAST_WEIGHT = 0.1
 _CLEAR_WEIGHT, _CLEAR_LEAD = 0.3, 0.3
 """What it takes to overrule the model in text that the memory is not familiar with."""
-_ACQUAINTED = 0.3
 _ALIKE = 0.62
 """The similarity from which a source is a variant of the same sentence."""
 _SAME_PHRASE = 0.95
@@ -29,11 +26,6 @@ _LONE_VOICE = 0.7
 _BOLDNESS = 0.5
 """Added to the log-odds of λ. A token from the memory leads on to more, which the gate's next-token loss cannot see."""
 _ONLY_FROM_MEMORY = np.arange(CANDIDATES) >= FROM_MODEL
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
 
 
 @dataclass(frozen=True)
@@ -52,12 +44,12 @@ class Auto(Policy):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._weights = read_weights(settings.gate or SHIPPED)
+        self.weights = read_weights(settings.gate or SHIPPED)
 
     def _prior(self, query: Query) -> _Prior:
         evidence = query.batch.once(Witness).gather(query)
-        with _blas().limit(limits=1):  # BLAS's threads spin after their work, on the cores that the model needs next
-            verdict = judge(self._weights, evidence)
+        with one_blas_thread():
+            verdict = judge(self.weights, evidence)
         memory = verdict.memory.sum(1) + TINY
         weight, favourite = memory / verdict.total, verdict.memory.argmax(1)[:, None]
         backers = evidence.holds[np.arange(len(weight)), favourite[:, 0]]
@@ -76,7 +68,7 @@ class Auto(Policy):
             verdict,
             weight,
             situations.astype(np.float32),
-            (evidence.acquaintance > _ACQUAINTED) | (evidence.similarity.max(1) > _ALIKE),
+            (evidence.acquaintance > query.batch.datastore.chance_acquaintance) | (evidence.similarity.max(1) > _ALIKE),
         )
 
     def correction(self, situations: Floats) -> Floats:
@@ -92,7 +84,8 @@ class Auto(Policy):
     def propose(self, query: Query) -> Proposal:
         prior = query.once(self._prior)
         evidence, verdict = prior.evidence, prior.verdict
-        memory = verdict.memory * np.exp(self.correction(prior.situations) + _BOLDNESS * prior.is_familiar)[:, None]
+        shift = self.correction(prior.situations) + _BOLDNESS * prior.is_familiar
+        memory = verdict.memory * np.exp(shift)[:, None]
         total = replace(verdict, memory=memory).total
         mixed, weight = verdict.model + memory + TINY, memory.sum(1) / total
         heard = _is_heard(query, prior, mixed / total[:, None], weight)[:, None]
@@ -130,7 +123,9 @@ def _ends_word(query: Query, prior: _Prior, row: int, candidate: int) -> bool:
     """A word that the translator chose, once begun, is finished: half of it would be no word at all."""
     records = prior.evidence.neighbours.records[row][prior.evidence.holds[row, candidate]]
     is_begun = (records["history"][:, :2] == query.history[row, :2]).all(1) & (records["standing"] == Standing.LEXICAL)
-    return bool(is_begun.any() and not query.batch.model.vocabulary.opens_word(records["token"][0]))
+    vocabulary, source = query.batch.model.vocabulary, query.batch.sources[query.sentences[row]].text_tokens
+    is_begun &= prior.is_familiar[row] | (records["anchor"][:, None] == source).any(1)
+    return bool(is_begun.any() and not vocabulary.opens_word(records["token"][0], query.history[row, 0]))
 
 
 def _is_backed(query: Query, prior: _Prior, row: int, candidate: int) -> bool:
@@ -145,9 +140,11 @@ def _is_backed(query: Query, prior: _Prior, row: int, candidate: int) -> bool:
         return True
     if votes[records["entry"] == records["entry"][votes.argmax()]].sum() < _LONE_VOICE * total:
         return bool(prior.is_familiar[row] or votes[is_anchored].sum() > 0.7 * total)
-    own, stored = (
-        query.batch.model.vocabulary.spelling(int(token)) for token in evidence.candidates[row, [0, candidate]]
+    spell, previous = (
+        query.batch.model.vocabulary.spell,
+        [token for token in query.history[row, :1].tolist() if token >= 0],
     )
+    own, stored = (spell([*previous, token])[-1] for token in evidence.candidates[row, [0, candidate]].tolist())
     is_lexical = is_anchored & (records["standing"] == Standing.LEXICAL)
     return bool(votes[is_lexical].sum() > 0.3 * total) and not _differ_in_ending(own, stored)
 

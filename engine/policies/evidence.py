@@ -71,11 +71,7 @@ class Witness:
         attention = query.step.attention * words
         on_words = attention.sum(1, keepdims=True) + 1e-6
         gaze = _Gaze(words, on_words, attention / on_words, np.minimum(query.coverage * words, 1))
-        neighbours = query.nearest(NEAREST)
-        usable = query.usable(neighbours)
-        if (found := usable.shape[1]) < NEAREST:  # a memory of a few words: fill up, with neighbours that have no say
-            places = np.minimum(np.arange(NEAREST), found - 1)
-            neighbours, usable = neighbours.columns(places), usable[:, places] & (np.arange(NEAREST) < found)
+        neighbours, usable = query.filled(query.nearest(NEAREST))
         stored, guesses = neighbours.records["token"], neighbours.records["guess"]
         distance = neighbours.distances * np.float32(stretch / query.batch.datastore.spread)
 
@@ -161,7 +157,7 @@ class Witness:
             votes[:, 1],
             candidates == candidates[:, :1],
             candidates == vocabulary.end,
-            vocabulary.opens_word(candidates),
+            vocabulary.opens_word(candidates, history[:, :1]),
             copied.any(2),
             (copied & (copies[:, None, :-1] == history[:, :1, None])).any(2),
             written[:, :, :6].any(2),

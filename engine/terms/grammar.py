@@ -8,6 +8,7 @@ from functools import lru_cache
 
 import regex
 
+from engine.models.vocabulary import Span
 from engine.text.lexicon import WORD, is_content, lemma, per_million, stem
 
 
@@ -157,3 +158,13 @@ def _is_form(form: str, word: str, language: str) -> bool:
     return (
         cut is None or per_million(form[cut:], language, rare=True) > per_million(word[cut:], language, rare=True) / 150
     )
+
+
+def is_in_name(text: str, span: Span) -> bool:
+    """Capitalised beside another such word, in a sentence that is no heading: Louisiana State Police."""
+    before, after = (
+        regex.search(r"(?<=\w,? )\p{Lu}\w+ $", text[: span[0]]),
+        regex.match(r" \p{Lu}\p{Ll}", text[span[1] :]),
+    )
+    is_heading = not regex.search(r"\b\p{Ll}{5}", text)
+    return text[slice(*span)].istitle() and not is_heading and bool(before or (after and span[0]))
