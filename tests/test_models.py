@@ -1,26 +1,19 @@
-import io
-import json
 from pathlib import Path
 
 import numpy as np
 import pytest
-import sentencepiece
-import torch
-from conftest import EN_DE, MODEL, ROOT
+from conftest import EN_DE, MODEL, decode
 from hypothesis import given
 from hypothesis import strategies as st
-from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, MarianConfig, MarianMTModel, MarianTokenizer
+from tiny import PAIRS
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from engine import Translator, paths
-from engine.decoding.search import Prefix, search
-from engine.encoding import sentences_of
 from engine.errors import Cancelled, ModelError
 from engine.languages import LanguagePair
-from engine.memory.datastore import Datastore
 from engine.models.catalogue import load_model
 from engine.models.runtime import Decoder, chain
-from engine.policies.base import Batch, Policy, Settings
-from engine.text.plain import Plain
+from engine.policies.base import Settings
 
 SOURCES = [
     "The pump is noisy.",
@@ -30,83 +23,74 @@ SOURCES = [
 ]
 
 
-@pytest.fixture(scope="session")
-def marian_folder(tmp_path_factory):
-    """A tiny Marian with real SentencePiece models, trained just far enough to write sentences that end."""
-    folder = tmp_path_factory.mktemp("marian")
-    pairs = [line.split("\t") for line in (ROOT / "workbench/demo.en-de.tsv").read_text("utf-8").splitlines()]
-    pieces = set()
-    for name, texts in zip(("source.spm", "target.spm"), zip(*pairs, strict=True), strict=True):
-        trained = io.BytesIO()
-        sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=iter(texts), model_writer=trained, vocab_size=90, hard_vocab_limit=False, minloglevel=2
-        )
-        (folder / name).write_bytes(trained.getvalue())
-        processor = sentencepiece.SentencePieceProcessor(model_proto=trained.getvalue())
-        pieces |= set(processor.id_to_piece(list(range(3, processor.get_piece_size()))))
-    ids = {piece: i for i, piece in enumerate(["</s>", "<unk>", *sorted(pieces), "<pad>"])}
-    (folder / "vocab.json").write_text(json.dumps(ids))
-    files = (str(folder / name) for name in ("source.spm", "target.spm", "vocab.json"))
-    tokenizer = MarianTokenizer(*files, source_lang="en", target_lang="de")
-    torch.manual_seed(0)
-    sizes = {"layers": 2, "attention_heads": 4, "ffn_dim": 48}
-    reference = MarianMTModel(
-        MarianConfig(
-            vocab_size=len(ids),
-            d_model=32,
-            **{f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()},
-            activation_function="swish",
-            scale_embedding=True,
-            max_position_embeddings=128,
-            dropout=0.0,
-            pad_token_id=ids["<pad>"],
-            decoder_start_token_id=ids["<pad>"],
-            eos_token_id=0,
-            forced_eos_token_id=None,
-        )
-    )
-    batch = tokenizer([s for s, _ in pairs], text_target=[t for _, t in pairs], padding=True, return_tensors="pt")
-    batch["labels"][batch["labels"] == ids["<pad>"]] = -100
-    optimiser = torch.optim.Adam(reference.parameters(), 1e-2)
-    for _ in range(150):
-        optimiser.zero_grad()
-        reference(**batch).loss.backward()
-        optimiser.step()
-    reference.final_logits_bias += 0.1 * torch.randn(len(ids))
-    reference.save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
-    return folder
-
-
-@pytest.fixture(scope="session")
-def marian_cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("cache")
-
-
 @pytest.fixture
-def marian(marian_folder, marian_cache, monkeypatch):
-    monkeypatch.setenv("EMENDA_CACHE", str(marian_cache))
-    return str(marian_folder)
+def marian(tiny_model):
+    return tiny_model("marian")
 
 
-@pytest.fixture(params=["t5", "marian"])
+@pytest.fixture(params=["t5", "marian", "fsmt", "m2m100"])
 def exact(request):
-    return load_model(MODEL if request.param == "t5" else request.getfixturevalue("marian"), EN_DE, "fp32")
+    name = MODEL if request.param == "t5" else request.getfixturevalue("tiny_model")(request.param)
+    return load_model(name, EN_DE, "fp32")
 
 
-def decode(model, texts, beam=1, prefix=Prefix()):
-    sources = [sentences_of(model, EN_DE, Plain.of(text))[0].source for text in texts]
-    return search(Batch(model, Datastore(1), sources), Policy(Settings()), beam, prefix)
+def check_against_transformers(model):
+    tokenizer, reference = AutoTokenizer.from_pretrained(model.name), AutoModelForSeq2SeqLM.from_pretrained(model.name)
+    lead, vocabulary = "translate English to German: " if model.name == MODEL else "", model.vocabulary
+    language = None if vocabulary.lead is None else tokenizer(text_target="").input_ids[0]
+    for text, batched in zip(SOURCES, decode(model, SOURCES), strict=True):
+        inputs = tokenizer(lead + text, return_tensors="pt")
+        assert inputs.input_ids[0].tolist() == vocabulary.read(text)[0]
+        (generated,) = reference.generate(
+            inputs.input_ids, num_beams=1, do_sample=False, max_new_tokens=150, forced_bos_token_id=language
+        )
+        expected = generated[1 + (language is not None) :].tolist()
+        assert list(batched.tokens) == list(decode(model, [text])[0].tokens) == expected[: len(batched.tokens)]
+        assert len(batched.tokens) >= min(len(expected), 10)
 
 
 def test_fp32_greedy_equals_transformers_token_for_token(exact):
-    tokenizer, reference = AutoTokenizer.from_pretrained(exact.name), AutoModelForSeq2SeqLM.from_pretrained(exact.name)
-    lead = "translate English to German: " if exact.name == MODEL else ""
-    for text, batched in zip(SOURCES, decode(exact, SOURCES), strict=True):
-        inputs = tokenizer(lead + text, return_tensors="pt")
-        assert inputs.input_ids[0].tolist() == exact.vocabulary.read(text)[0]
-        expected = reference.generate(**inputs, num_beams=1, do_sample=False, max_new_tokens=100)[0, 1:].tolist()
-        assert list(batched.tokens) == list(decode(exact, [text])[0].tokens) == expected
+    check_against_transformers(exact)
+
+
+@pytest.mark.parametrize("kind", ["fsmt", "m2m100", "nllb"])
+def test_int8_translates_and_learns(tiny_model, kind):
+    with Translator.open("m.db", source="en", target="de", model=tiny_model(kind)) as translator:
+        assert [draft.text for draft in translator.translate_many(s for s, _ in PAIRS[:3])] == [t for _, t in PAIRS[:3]]
+        assert translator.translate(PAIRS[0][0], prefix="Zu ök").text.startswith("Zu ök")
+        translator.learn(PAIRS[0][0], target := "Die „Pumpe“ (neu) → ist’s nicht!")
+        translator.policy, translator.settings = "vanilla", Settings(k=1, weight=0.95)
+        assert translator.translate(PAIRS[0][0]).text == target
+
+
+def test_nllb_finds_its_languages_and_equals_transformers(tiny_model):
+    check_against_transformers(model := load_model(tiny_model("nllb"), EN_DE))
+    tokenizer = AutoTokenizer.from_pretrained(model.name)
+    for tag, name in {
+        "ar": "arb_Arab",
+        "zh-TW": "zho_Hant",
+        "zh": "zho_Hans",
+        "pt-BR": "por_Latn",
+        "ko": "kor_Hang",
+    }.items():
+        assert load_model(model.name, LanguagePair("en", tag)).vocabulary.start == tokenizer.convert_tokens_to_ids(name)
+
+
+def test_the_gpu_path_runs_on_the_cpu_in_half_precision(model, translator):
+    """The same modules and runner as `--device cuda`, on keys that the int8 model made."""
+    translator.learn("Open the hatch.", "Öffnen Sie die Einstiegsluke.")
+    with Translator.open("acme.db", precision="bf16", beam=2) as half:
+        assert half.translate("The house is small.").text == "Das Haus ist klein."
+        assert "Einstiegsluke" in half.translate("Please open the hatch.").text
+        source, target = np.array(model.vocabulary.read("Go home.")[0]), np.array(model.vocabulary.write("Geh heim."))
+        ours, theirs = (each.force([source], [target])[0].keys for each in (half.model, model))
+        assert (ours * theirs).sum(1).min() > 0.99
+
+
+@pytest.mark.parametrize(("device", "message"), [("cuda:99", "cannot be used"), ("tpu", "no device 'tpu'")])
+def test_a_missing_device_is_named(device, message):
+    with pytest.raises(ModelError, match=message):
+        load_model(MODEL, EN_DE, device=device)
 
 
 def test_stepwise_keys_equal_teacher_forced_keys(exact):

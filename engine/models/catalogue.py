@@ -2,26 +2,26 @@
 
 import hashlib
 import logging
-import os
-import shutil
-import subprocess
-import sys
-import tempfile
-import time
+import re
+from dataclasses import replace
 from pathlib import Path
-
-from filelock import FileLock, Timeout
+from typing import TYPE_CHECKING
 
 from engine import paths
 from engine.errors import ModelError
 from engine.languages import LanguagePair
-from engine.models.architectures import T5_LANGUAGES, Checkpoint
+from engine.models.architectures import architecture_of
+from engine.models.checkpoint import Checkpoint
+from engine.models.conversion import convert_once
 from engine.models.runtime import Model
-from engine.models.spec import GRAPH_VERSION, Precision
+from engine.models.spec import GRAPH_VERSION, ModelSpec, Precision
+from engine.models.tokenisers import T5_LANGUAGES
 from engine.progress import Progress, silent
 
+if TYPE_CHECKING:
+    from engine.models.transformer import Network
+
 _FALLBACK = "google-t5/t5-base"
-_STAGES = 4
 _log = logging.getLogger("emenda")
 
 
@@ -51,21 +51,70 @@ def default_model(pair: LanguagePair) -> str:
 def load_model(
     name: str,
     pair: LanguagePair,
-    precision: Precision = "int8",
+    precision: Precision | None = None,
     threads: int | None = None,
     progress: Progress = silent,
+    device: str = "cpu",
 ) -> Model:
-    """The first use downloads and converts. Later ones need neither the network nor torch."""
-    name = canonical(name)
+    """The first use downloads and converts. Later ones on the CPU need neither the network nor torch."""
+    name, device = canonical(name), _check_device(device)
+    precision = precision or ("int8" if device == "cpu" else "bf16")
+    if device != "cpu" and precision == "int8":
+        raise ModelError("int8 is for the CPU. On a GPU, choose bf16 or fp32.")
+    in_torch = device != "cpu" or precision == "bf16"
+    folder = _prepared(name, pair, "bf16" if in_torch else precision, progress)
+    converted = Checkpoint(name, folder)
+    vocabulary = architecture_of(converted).vocabulary(converted, pair)
+    if in_torch:
+        from engine.models.eager import TorchRunner
+
+        runner = TorchRunner(load_network(name), device, is_half=precision == "bf16")
+        encode, step = runner.encode, runner.step
+    from engine.models.graphs import GraphRunner
+
+    try:
+        spec = ModelSpec.read(folder)
+        if not in_torch:
+            graphs = GraphRunner(folder, threads)
+            encode, step = graphs.encode, graphs.step
+    except Exception as error:  # ONNX Runtime's errors share no narrower base
+        raise ModelError(f"The converted copy of {name} is damaged. Delete {folder} and try again.") from error
+    spec = replace(spec, max_tokens=spec.max_tokens - (vocabulary.lead is not None))
+    return Model(name, spec, vocabulary, encode, step, device)
+
+
+def load_network(name: str) -> "Network":
+    """The torch modules of a model that has been loaded before."""
+    from engine.models.eager import build_network
+    from engine.models.hub import fetch_weights
+
+    checkpoint = _describe(name)
+    if not checkpoint.weight_files():
+        fetch_weights(checkpoint, lambda done, total: None)
+    return build_network(checkpoint)
+
+
+def _check_device(name: str) -> str:
+    if not re.fullmatch(r"cpu|cuda(:\d+)?", name := name.strip().lower()):
+        raise ModelError(f"There is no device '{name}'. Choose cpu, cuda or cuda:N.")
+    if name != "cpu":
+        from engine.models.eager import find_device
+
+        find_device(name)
+    return name
+
+
+def _prepared(name: str, pair: LanguagePair, precision: Precision, progress: Progress) -> Path:
     folder = _converted(name, precision)
     if not folder.exists():
-        checkpoint = _describe(name)
-        checkpoint.vocabulary(pair)
+        architecture = architecture_of(checkpoint := _describe(name))
+        if not architecture.needs_facts:
+            architecture.vocabulary(checkpoint, pair)
         try:
-            _convert_once(checkpoint, folder, precision, progress)
+            convert_once(checkpoint, folder, precision, progress)
         except OSError as error:
             raise ModelError(f"{name} cannot be converted into {folder.parent}: {error.strerror}.") from error
-    return Model(name, folder, Checkpoint(name, folder).vocabulary(pair), threads)
+    return folder
 
 
 def _describe(name: str) -> Checkpoint:
@@ -81,50 +130,3 @@ def _converted(name: str, precision: Precision) -> Path:
     state = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
     digest = hashlib.sha256(repr((name, state, GRAPH_VERSION)).encode()).hexdigest()[:12]
     return paths.cache() / "models" / f"{Path(name).name[:80]}-{precision}-{digest}"
-
-
-def _convert_once(checkpoint: Checkpoint, folder: Path, precision: Precision, progress: Progress) -> None:
-    """The folder appears whole or not at all, however many processes want it and whenever they die."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(f"{folder}.lock")
-    while not lock.is_locked:
-        try:
-            lock.acquire(timeout=0.2)
-        except Timeout:
-            progress(f"Waiting for another Emenda to convert {checkpoint.name}", 0, None)
-    try:
-        for leftover in folder.parent.glob(f"{folder.name}.partial*"):
-            shutil.rmtree(leftover, ignore_errors=True)
-        if not folder.exists():
-            with tempfile.TemporaryDirectory(prefix=f"{folder.name}.partial", dir=folder.parent) as scratch:
-                (out := Path(scratch, "model")).mkdir()
-                _run_converter(checkpoint, out, precision, progress)
-                for path in out.iterdir():
-                    paths.flush_to_disk(path)
-                out.rename(folder)
-    finally:
-        lock.release()
-
-
-def _run_converter(checkpoint: Checkpoint, out: Path, precision: Precision, progress: Progress) -> None:
-    report = out.with_name("stages")
-    command = [sys.executable, "-P", "-m", "engine.models.convert", checkpoint.name, str(checkpoint.folder), str(out)]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "PYTHONUTF8": "1"}
-    with report.open("wb") as stages:
-        child = subprocess.Popen(
-            [*command, precision], stdin=subprocess.DEVNULL, stdout=stages, stderr=subprocess.DEVNULL, env=environment
-        )
-    try:
-        while child.poll() is None:
-            lines = report.read_text("utf-8").splitlines() or ["Starting"]
-            stage = min(len({line.partition(":")[0] for line in lines}), _STAGES) - 1
-            progress(f"Preparing {checkpoint.name}, once. {lines[-1]}", stage, _STAGES)
-            time.sleep(0.1)
-    finally:
-        child.kill()
-        child.wait()
-    if child.returncode:
-        _, stated, reason = report.read_text("utf-8").partition("\n!")
-        reason = reason.strip() if stated else "the converter stopped; memory or disk space may have run out."
-        raise ModelError(f"{checkpoint.name} cannot be converted: {reason}")
-    progress(f"Prepared {checkpoint.name}", _STAGES, _STAGES)

@@ -1,7 +1,7 @@
-"""Export a checkpoint's step modules as ONNX graphs. With the modules themselves, the only user of torch here."""
+"""Export a checkpoint's step modules as ONNX graphs, beside the files that describe it."""
 
 import hashlib
-import importlib
+import json
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -11,9 +11,12 @@ import onnx
 import torch
 from torch.export import Dim
 
-from engine.models.architectures import Checkpoint
+from engine.models.architectures import architecture_of
+from engine.models.checkpoint import FACTS, SETTINGS_FILES, Checkpoint
+from engine.models.eager import build_network
 from engine.models.quantise import quantise
-from engine.models.spec import MAX_TOKENS, STEP_OUTPUTS, ModelSpec, Precision, layer_names
+from engine.models.spec import MAX_TOKENS, STEP_OUTPUTS, ModelSpec, Precision
+from engine.models.transformer import Network
 
 
 def _fingerprint(files: list[Path]) -> str:
@@ -34,11 +37,13 @@ def _write_graph(module: torch.nn.Module, path: Path, precision: Precision, **si
         onnx.save(model, path, save_as_external_data=True, location=weights.name)
 
 
-@torch.no_grad()
-def export(checkpoint: Checkpoint, out: Path, precision: Precision, announce: Callable[[str], None]) -> None:
-    """Write all that the runtime needs into `out`."""
-    folder, architecture = checkpoint.folder, checkpoint.architecture
-    encoder, step = importlib.import_module(architecture.module).build(folder)
+def _layer_names(kind: str, layers: int) -> list[str]:
+    """Of the keys and the values of each layer."""
+    return [f"{kind}{i}" for i in range(2 * layers)]
+
+
+def _write_graphs(network: Network, out: Path, precision: Precision, announce: Callable[[str], None]) -> None:
+    encoder, step = network.encoder, network.step
     layers, free = len(step.stack.layers), Dim.DYNAMIC
     tokens, padding = torch.ones(2, 7, dtype=torch.long), torch.zeros(2, 1, 1, 7)
     cross = [tensor.contiguous() for tensor in encoder(tokens, padding)]
@@ -51,7 +56,7 @@ def export(checkpoint: Checkpoint, out: Path, precision: Precision, announce: Ca
         precision,
         args=(tokens, padding),
         input_names=["tokens", "padding"],
-        output_names=layer_names("cross", layers),
+        output_names=_layer_names("cross", layers),
         dynamic_shapes=({0: free, 1: free}, {0: free, 3: free}),
     )
     announce("Converting the decoder")
@@ -61,8 +66,8 @@ def export(checkpoint: Checkpoint, out: Path, precision: Precision, announce: Ca
         out / "step.onnx",
         precision,
         args=(tokens[:, :3].clone(), torch.zeros(2, 3, 8, dtype=torch.long), padding, cross, past),
-        input_names=["tokens", "distances", "padding", *layer_names("cross", layers), *layer_names("past", layers)],
-        output_names=[*STEP_OUTPUTS, *layer_names("present", layers)],
+        input_names=["tokens", "distances", "padding", *_layer_names("cross", layers), *_layer_names("past", layers)],
+        output_names=[*STEP_OUTPUTS, *_layer_names("present", layers)],
         dynamic_shapes=(
             {0: free, 1: free},
             {0: free, 1: free, 2: free},
@@ -71,14 +76,24 @@ def export(checkpoint: Checkpoint, out: Path, precision: Precision, announce: Ca
             [{0: free, 2: free}] * len(past),
         ),
     )
-    for path in checkpoint.small_files():
+
+
+@torch.no_grad()
+def export(checkpoint: Checkpoint, out: Path, precision: Precision, announce: Callable[[str], None]) -> None:
+    """Write all that the runtime needs into `out`. bf16 runs in torch, and needs no graphs."""
+    network = build_network(checkpoint)
+    if precision != "bf16":
+        _write_graphs(network, out, precision, announce)
+    vocabulary_files = checkpoint.files(*architecture_of(checkpoint).vocabulary_files)
+    for path in [*checkpoint.files(*SETTINGS_FILES), *vocabulary_files]:
         shutil.copyfile(path, out / path.name)
-    vocabulary_size, key_width = step.head.weight.shape
+    (out / FACTS).write_text(json.dumps(network.facts))
+    stack, (vocabulary_size, key_width) = network.step.stack, network.step.head.weight.shape
     ModelSpec(
-        fingerprint=_fingerprint([*checkpoint.weight_files(), *checkpoint.vocabulary_files()]),
-        layers=layers,
-        heads=heads,
-        head_width=head_width,
+        fingerprint=_fingerprint([*checkpoint.weight_files(), *vocabulary_files]),
+        layers=len(stack.layers),
+        heads=stack.heads,
+        head_width=len(network.encoder.cross_projections[0].weight) // (2 * stack.heads),  # type: ignore[arg-type]
         key_width=key_width,
         vocabulary_size=vocabulary_size,
         max_tokens=min(MAX_TOKENS, checkpoint.config.get("max_position_embeddings", MAX_TOKENS)),

@@ -9,7 +9,8 @@ from huggingface_hub.utils.tqdm import disable_progress_bars
 from tqdm.auto import tqdm
 
 from engine.errors import ModelError
-from engine.models.architectures import SETTINGS_FILES, WEIGHT_PATTERNS, Checkpoint
+from engine.models.architectures import architecture_of
+from engine.models.checkpoint import SETTINGS_FILES, WEIGHT_PATTERNS, Checkpoint
 
 
 def fetch_description(name: str) -> Checkpoint:
@@ -17,7 +18,7 @@ def fetch_description(name: str) -> Checkpoint:
     try:
         with disable_progress_bars():
             checkpoint = Checkpoint(name, Path(hf_hub_download(name, "config.json")).parent)
-            snapshot_download(name, allow_patterns=[*SETTINGS_FILES, *checkpoint.architecture.vocabulary_files])
+            snapshot_download(name, allow_patterns=[*SETTINGS_FILES, *architecture_of(checkpoint).vocabulary_files])
     except (HFValidationError, HfHubHTTPError, EntryNotFoundError) as error:
         raise ModelError(
             f"The model {name} is neither a folder nor to be had from huggingface.co. "

@@ -1,15 +1,13 @@
-"""Running the converted graphs with ONNX Runtime."""
+"""A running model: teacher forcing, scoring, and decoding step by step."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from pathlib import Path
+from typing import Any
 
 import numpy as np
-import onnxruntime
 
 from engine.arrays import Floats, Ints, pad, pick
-from engine.errors import ModelError
-from engine.models.spec import HIDDEN, ModelSpec, layer_names
+from engine.models.spec import HIDDEN, STEP_OUTPUTS, ModelSpec
 from engine.models.vocabulary import VARIANT, Vocabulary
 
 _FOREIGN = np.float32(2)
@@ -23,6 +21,7 @@ class Step:
     top_log_probs: Floats  # [rows, TOP], best first
     top_tokens: Ints  # [rows, TOP]
     keys: Floats  # [rows, D], the last feed-forward block's input at unit length
+    key_lengths: Floats  # [rows, 1], before that scaling
     states: Floats  # [rows, D], the output projection's input
     attention: Floats  # [rows, S]
 
@@ -30,23 +29,15 @@ class Step:
         return Step(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
 
+@dataclass(frozen=True)
 class Model:
-    def __init__(self, name: str, folder: Path, vocabulary: Vocabulary, threads: int | None) -> None:
-        self.name, self.vocabulary = name, vocabulary
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads or 0
-        options.log_severity_level = 4
-        # Two sessions that both spin would fight for the cores, and keep a laptop warm while it waits.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        try:
-            self.spec = ModelSpec.read(folder)
-            self.encoder = onnxruntime.InferenceSession(folder / "encoder.onnx", options)
-            self.decoder = onnxruntime.InferenceSession(folder / "step.onnx", options)
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise ModelError(f"The converted copy of {name} is damaged. Delete {folder} and try again.") from error
-        self.cross_names = layer_names("cross", self.spec.layers)
-        self.past_names = layer_names("past", self.spec.layers)
+    name: str
+    spec: ModelSpec
+    vocabulary: Vocabulary
+    encode: Callable[[Ints, Floats], list[Any]]
+    step: Callable[[Ints, Ints, Floats, Sequence[Any], Sequence[Any]], list[Any]]
+    """These two are `Encoder` and `DecoderStep`, run by ONNX Runtime or by torch. The caches are in their arrays."""
+    device: str = "cpu"
 
     def log_probs_of(self, step: Step, tokens: Ints) -> Floats:
         """The model's log-probability of each of [rows, n] tokens.
@@ -86,28 +77,36 @@ def chain(length: int) -> Ints:
     return distances
 
 
+def source_batch(sources: Sequence[Ints]) -> tuple[Ints, Floats]:
+    """The encoder's tokens [B, S] and additive padding [B, 1, 1, S]."""
+    tokens = pad(sources, -1)
+    return np.maximum(tokens, 0), np.where(tokens < 0, np.float32(HIDDEN), np.float32(0))[:, None, None, :]
+
+
 class Decoder:
     """A batch of encoded sources, and the target tokens fed so far."""
 
     def __init__(self, model: Model, sources: Sequence[Ints]) -> None:
-        self._model = model
-        tokens = pad(sources, -1)
-        padding = np.where(tokens < 0, np.float32(HIDDEN), np.float32(0))[:, None, None, :]
-        cross = model.encoder.run(None, {"tokens": np.maximum(tokens, 0), "padding": padding})
-        nothing = np.zeros((len(sources), model.spec.heads, 0, model.spec.head_width), np.float32)
-        self._feed = dict(zip(model.cross_names, cross, strict=True), padding=padding)
-        self._feed |= dict.fromkeys(model.past_names, nothing)
+        self._model, count = model, len(sources)
+        tokens, self._padding = source_batch(sources)
+        self._cross = model.encode(tokens, self._padding)
+        self._past = [np.zeros((count, model.spec.heads, 0, model.spec.head_width), np.float32)] * len(self._cross)
+        if model.vocabulary.lead is not None:
+            self._feed(np.full((count, 1), model.vocabulary.lead), np.zeros((count, 1, 1), np.int64))
+
+    def _feed(self, tokens: Ints, distances: Ints) -> list[Any]:
+        outputs = self._model.step(tokens, distances, self._padding, self._cross, self._past)
+        self._past = outputs[len(STEP_OUTPUTS) :]
+        return outputs[: len(STEP_OUTPUTS)]
 
     def step(self, tokens: Ints, distances: Ints) -> Step:
         """Feed tokens [B, N] at distances [B, N, T] (see `DecoderStep`); the result has B·N rows."""
-        model = self._model
-        outputs = model.decoder.run(
-            None, {"tokens": model.vocabulary.readable(tokens), "distances": distances, **self._feed}
-        )
-        named = len(outputs) - len(model.past_names)
-        self._feed.update(zip(model.past_names, outputs[named:], strict=True))
-        return Step(*(output.reshape(tokens.size, -1) for output in outputs[:named]))
+        vocabulary = self._model.vocabulary
+        if vocabulary.lead is not None:
+            distances = np.concatenate([distances[:, :, :1] + 1, distances], 2)
+        return Step(*(output.reshape(tokens.size, -1) for output in self._feed(vocabulary.readable(tokens), distances)))
 
-    def keep(self, sentences: Sequence[int]) -> None:
+    def keep(self, sentences: list[int]) -> None:
         """Drop the other sentences from the batch."""
-        self._feed = {name: array[sentences] for name, array in self._feed.items()}
+        self._padding = self._padding[sentences]
+        self._cross, self._past = ([array[sentences] for array in cache] for cache in (self._cross, self._past))

@@ -5,16 +5,16 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-Precision: TypeAlias = Literal["int8", "fp32"]
+Precision: TypeAlias = Literal["int8", "fp32", "bf16"]
 
-GRAPH_VERSION = 1
+GRAPH_VERSION = 2
 """Raise it when the graphs change, so that cached conversions are made again."""
 MAX_TOKENS = 512
 TOP = 9
 """Candidates that each step returns: enough for an exact beam of 8."""
 HIDDEN = -1e9
 """The attention bias of a token that must not be seen."""
-STEP_OUTPUTS = ("log_probs", "top_log_probs", "top_tokens", "keys", "states", "attention")
+STEP_OUTPUTS = ("log_probs", "top_log_probs", "top_tokens", "keys", "key_lengths", "states", "attention")
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,3 @@ class ModelSpec:
     @classmethod
     def read(cls, folder: Path) -> "ModelSpec":
         return cls(**json.loads((folder / "spec.json").read_text()))
-
-
-def layer_names(kind: str, layers: int) -> list[str]:
-    """Graph names of the keys and values of each layer."""
-    return [f"{kind}{i}" for i in range(2 * layers)]

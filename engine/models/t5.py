@@ -1,14 +1,14 @@
 """T5: pre-norm layers, a relative position bias, and a task prefix that names the languages."""
 
-from pathlib import Path
 from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
 from transformers import T5ForConditionalGeneration
 
+from engine.models.checkpoint import Checkpoint
 from engine.models.spec import MAX_TOKENS
-from engine.models.transformer import DecoderStep, Encoder, Positions, Stack, Sublayer, causal, fuse
+from engine.models.transformer import DecoderStep, Encoder, Network, Positions, Stack, Sublayer, causal, fuse
 
 
 class _Gated(nn.Module):
@@ -51,11 +51,9 @@ def _stack(reference: Any) -> Stack:
     return Stack(embedding, Positions(None, bias), layers, norm, reference.config.num_heads)
 
 
-def build(folder: Path) -> tuple[Encoder, DecoderStep]:
-    model: Any = T5ForConditionalGeneration.from_pretrained(folder, dtype=torch.float32)
+def build(checkpoint: Checkpoint) -> Network:
+    model: Any = T5ForConditionalGeneration.from_pretrained(checkpoint.folder, dtype=torch.float32)
     cross = [block.layer[1].EncDecAttention for block in model.decoder.block]
     scale = model.config.d_model**-0.5 if model.config.scale_decoder_outputs else 1.0
-    return (
-        Encoder(_stack(model.encoder), [fuse(attention.k, attention.v) for attention in cross]),
-        DecoderStep(_stack(model.decoder), fuse(model.lm_head, first_scale=scale)),
-    )
+    encoder = Encoder(_stack(model.encoder), [fuse(each.k, each.v) for each in cross], model.config.num_heads)
+    return Network(encoder, DecoderStep(_stack(model.decoder), fuse(model.lm_head, first_scale=scale)), {})

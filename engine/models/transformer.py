@@ -5,7 +5,7 @@ H heads, E head width, D model width, V vocabulary.
 """
 
 from collections.abc import Sequence
-from typing import cast
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -96,25 +96,27 @@ class Stack(nn.Module):
 class Encoder(nn.Module):
     """Reads a source once, and returns what the decoder's cross-attention needs of it."""
 
-    def __init__(self, stack: Stack, cross_projections: Sequence[nn.Linear]) -> None:
+    def __init__(self, stack: Stack, cross_projections: Sequence[nn.Linear], cross_heads: int) -> None:
         super().__init__()
-        self.stack, self.cross_projections = stack, nn.ModuleList(cross_projections)
+        self.stack, self.cross_projections, self.cross_heads = stack, nn.ModuleList(cross_projections), cross_heads
+        self.adapters = nn.ModuleList(nn.Identity() for _ in range(len(stack.layers) + 1))
+        """Room for UDA's, after the embedding and after each layer."""
 
     def forward(self, tokens: Tensor, padding: Tensor) -> list[Tensor]:
         """tokens [B, S] and additive padding [B, 1, 1, S] to keys [B, H, E, S] and values [B, H, S, E] per layer."""
         stack = self.stack
         order = torch.arange(tokens.shape[1], device=tokens.device)
         distances = (order[:, None] - order[None, :])[None]  # [1, S, S]
-        x = stack.embed(tokens, distances)
+        x = self.adapters[0](stack.embed(tokens, distances))
         bias = stack.positions.attention_bias(distances) + padding
-        for attention, feed_forward in stack.layers:
+        for i, (attention, feed_forward) in enumerate(stack.layers, 1):
             query, key, value = split_heads(attention.enter(x), stack.heads, 3)
             x = attention.leave(x, merge_heads((query @ key.transpose(2, 3) + bias).softmax(-1) @ value))
-            x = feed_forward.leave(x, feed_forward.enter(x))
+            x = self.adapters[i](feed_forward.leave(x, feed_forward.enter(x)))
         x = stack.final_norm(x)
         cross = []
         for projection in self.cross_projections:
-            key, value = split_heads(projection(x), stack.heads, 2)
+            key, value = split_heads(projection(x), self.cross_heads, 2)
             cross += [key.transpose(2, 3), value]
         return cross
 
@@ -133,6 +135,17 @@ class DecoderStep(nn.Module):
 
         Returns the tensors that `spec.STEP_OUTPUTS` names, then the grown `past`, each [B, H, T, E].
         """
+        knn_key, state, looks, present = self.read(tokens, distances, padding, cross, past)
+        log_probs = self.head(state).float().log_softmax(-1)
+        top_log_probs, top_tokens = log_probs.topk(TOP)
+        length = knn_key.float().square().sum(-1, keepdim=True).sqrt()
+        alignment = torch.cat(looks[len(looks) // 2 :], 1).mean(1)  # the lower layers hardly align words
+        return [log_probs, top_log_probs, top_tokens, knn_key / length, length, state, alignment, *present]
+
+    def read(
+        self, tokens: Tensor, distances: Tensor, padding: Tensor, cross: list[Tensor], past: list[Tensor]
+    ) -> tuple[Tensor, Tensor, list[Tensor], list[Tensor]]:
+        """All but the output layer: the last feed-forward block's input, the final state, attention, the cache."""
         stack = self.stack
         x = stack.embed(tokens, distances)
         bias = stack.positions.attention_bias(distances)
@@ -147,9 +160,11 @@ class DecoderStep(nn.Module):
             x = cross_attention.leave(x, merge_heads(looks[-1] @ cross[2 * i + 1]))
             knn_key = feed_forward.before(x)
             x = feed_forward.leave(x, feed_forward.first(knn_key))
-        state = stack.final_norm(x)
-        log_probs = self.head(state).log_softmax(-1)
-        top_log_probs, top_tokens = log_probs.topk(TOP)
-        unit_key = knn_key * knn_key.square().sum(-1, keepdim=True).rsqrt()
-        alignment = torch.cat(looks[len(looks) // 2 :], 1).mean(1)  # the lower layers hardly align words
-        return [log_probs, top_log_probs, top_tokens, unit_key, state, alignment, *present]
+        return knn_key, stack.final_norm(x), looks, present
+
+
+class Network(nn.Module):
+    def __init__(self, encoder: Encoder, step: DecoderStep, facts: dict[str, Any]) -> None:
+        """`facts` are what the vocabulary needs to know and only the weights, or transformers, could tell."""
+        super().__init__()
+        self.encoder, self.step, self.facts = encoder, step, facts

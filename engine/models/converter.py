@@ -1,4 +1,4 @@
-"""The child process that downloads and converts a model: `python -m engine.models.convert NAME FOLDER OUT PRECISION`.
+"""The child process that downloads and converts a model: `python -m engine.models.converter NAME FOLDER OUT PRECISION`.
 
 A process of its own keeps torch's memory, warnings and hold on the interpreter out of the editor, and can be stopped.
 Each line on stdout names the stage at hand, with any detail after a colon, or, after `!`, what went wrong.
@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import cast
 
-from engine.models.architectures import Checkpoint
+from engine.models.checkpoint import Checkpoint
 from engine.models.spec import Precision
 
 _DOWNLOAD = "Downloading the weights"
