@@ -1,13 +1,14 @@
 """All that a model has drawn from a memory, held in RAM and kept in step with the memory's file."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from sqlalchemy import Connection
 
 from engine.encoding import force, lessons_of, passages_of
 from engine.errors import ModelError
-from engine.memory import changes, derived, entries, terms
+from engine.memory import changes, derived, entries, terms, weights
 from engine.memory.changes import Change
 from engine.memory.datastore import Datastore
 from engine.memory.derived import Derived, Keyset
@@ -15,6 +16,7 @@ from engine.memory.entry import Entry, Job, Kind, Pair
 from engine.memory.memory import Memory
 from engine.memory.terms import Term
 from engine.models.runtime import Model
+from engine.monolingual import copy_reader
 from engine.policies.base import Proposal, Settings
 from engine.policies.table import POLICIES
 from engine.progress import Progress, silent
@@ -36,9 +38,11 @@ class Adaptation:
         self.datastore = Datastore(keyset.width)
         self.policies = {name: kind(settings) for name, kind in POLICIES.items()}
         self._held: set[int] = set()
+        self._copy_reader: Model | None = None
         with self._database.reading() as connection:
             self._revision = changes.revision(connection)
             self._load(connection, None)
+            self._load_weights(connection)
             self.termbase = Termbase(memory.pair, terms.stored(connection))
             self._is_published = derived.active_keyset(connection) == keyset
         if not self._is_published:
@@ -47,6 +51,12 @@ class Adaptation:
     def _load(self, connection: Connection, numbers: Collection[int] | None) -> None:
         for number, taught in derived.load(connection, self.keyset, numbers):
             self._add(number, taught)
+
+    def _load_weights(self, connection: Connection) -> None:
+        self._copy_reader = None
+        for name, policy in self.policies.items():
+            if policy.needs_weights:
+                policy.weights = weights.load(connection, name, self.keyset.fingerprint)
 
     def _add(self, number: int, taught: Derived) -> None:
         self._held.add(number)
@@ -75,6 +85,8 @@ class Adaptation:
             self._load(connection, new)
         if self._is_published and (new or subjects[Change.TERMS]):
             self.termbase = Termbase(self._memory.pair, terms.stored(connection))
+        if subjects[Change.TRAINED]:
+            self._load_weights(connection)
         self._revision = news.revision
         return news
 
@@ -82,7 +94,7 @@ class Adaptation:
         """Take in what this process and others have written since the last call."""
         with self._database.reading() as connection:
             subjects = self._follow(connection).subjects
-            are_new = subjects[Change.IMPORTED] or subjects[Change.CONFIRMED] - self._held
+            are_new = subjects[Change.IMPORTED] or subjects[Change.TRAINED] or subjects[Change.CONFIRMED] - self._held
             waiting = derived.pending_count(connection, self.keyset) if are_new else 0
         if 0 < waiting <= _FEW:
             self.encode_pending(silent)
@@ -107,7 +119,7 @@ class Adaptation:
         self._add(entry.id, taught)
         return entry
 
-    def _study(self, pair: Pair) -> Derived:
+    def _study(self, pair: Pair, known_terms: dict[str, str] | None = None) -> Derived:
         """Keys, each policy's feedback and terms, judged against the datastore as it is before this pair."""
         model, taught = self._model, Derived(confirmed=True, passages=[])
         for lesson in lessons_of(model, self._memory.pair, pair.source, pair.target):
@@ -121,9 +133,9 @@ class Adaptation:
             correction = Correction(lesson, step.attention, pair.draft, expected.best == lesson.target)
             taught.passages.append(correction.annotate(lesson.passage(model, step)))
             taught.terms |= correction.terms(self.termbase)
-        return taught
+        return taught if known_terms is None else replace(taught, terms=known_terms)
 
-    def encode_pending(self, progress: Progress) -> None:
+    def encode_pending(self, progress: Progress, known_terms: Mapping[int, dict[str, str]] | None = None) -> None:
         """Derive what is missing, in log order. What is done stays done if this is cancelled."""
         with self._database.reading() as connection:
             total, done, last = derived.pending_count(connection, self.keyset), 0, 0
@@ -134,18 +146,24 @@ class Adaptation:
                 chunk = derived.pending(connection, self.keyset, last, _CHUNK)
             if not chunk:
                 break
-            kind, run = next((kind, list(run)) for kind, run in groupby(chunk, lambda entry: entry.kind))
-            run = run[:1] if kind is Kind.CONFIRMED else run  # each confirmation is judged against those before it
-            self._keep(run, [self._study(run[0])] if kind is Kind.CONFIRMED else self._encode(run))
-            done, last = done + len(run), run[-1].id
+            run = next(list(run) for _, run in groupby(chunk, lambda entry: (entry.kind, not entry.source)))
+            if run[0].kind is Kind.CONFIRMED:  # each confirmation is judged against those before it
+                taught = {run[0].id: self._study(run[0], (known_terms or {}).get(run[0].id))}
+            else:
+                taught = self._encode(run)
+            self.keep(taught)
+            done, last = done + len(taught), max(taught)
 
-    def _encode(self, imported: Sequence[Entry]) -> list[Derived]:
-        lessons = [lessons_of(self._model, self._memory.pair, entry.source, entry.target) for entry in imported]
-        passages = iter(passages_of(self._model, [lesson for group in lessons for lesson in group]))
-        return [Derived(confirmed=False, passages=[next(passages) for _ in group]) for group in lessons]
+    def _encode(self, imported: Sequence[Entry]) -> dict[int, Derived]:
+        model = self._model
+        if not imported[0].source:
+            model = self._copy_reader = self._copy_reader or copy_reader(self._memory, model)
+        lessons = {entry.id: lessons_of(model, self._memory.pair, entry.source, entry.target) for entry in imported}
+        passages = iter(passages_of(model, [lesson for group in lessons.values() for lesson in group]))
+        return {number: Derived(False, [next(passages) for _ in group]) for number, group in lessons.items()}
 
-    def _keep(self, run: Sequence[Entry], taught: Sequence[Derived]) -> None:
-        by_id = {entry.id: each for entry, each in zip(run, taught, strict=True)}
+    def keep(self, by_id: Mapping[int, Derived]) -> None:
+        """Store what was derived from these entries, unless another process came first."""
         with self._database.writing() as connection:
             forgotten = self._follow(connection).subjects[Change.FORGOTTEN]
             kept = {number: by_id[number] for number in sorted(derived.still_pending(connection, self.keyset, by_id))}

@@ -1,15 +1,31 @@
 """Array types, and the few numpy idioms that several parts share."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 Records: TypeAlias = NDArray[Any]
+Array: TypeAlias = Any
+"""A numpy array when drafting and a torch tensor when training: one forward pass serves both."""
+Weights: TypeAlias = dict[str, Array]
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+def one_blas_thread() -> AbstractContextManager[None]:
+    """BLAS's threads spin after their work, on the cores that the model needs next."""
+    return cast(AbstractContextManager[None], _blas().limit(limits=1))
 
 
 def softmax(scores: Floats) -> Floats:
@@ -35,3 +51,7 @@ def first_occurrences(tokens: Ints) -> Bools:
     """Whether each token of [rows, n] is the first of its kind in its row."""
     firsts: Bools = (tokens[:, :, None] == tokens[:, None, :]).argmax(-1) == np.arange(tokens.shape[1])
     return firsts
+
+
+def distinct_counts(tokens: Ints) -> Ints:
+    return first_occurrences(tokens).cumsum(1)

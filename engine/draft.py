@@ -1,6 +1,7 @@
 """The machine's proposal for a segment, and why it says what it says."""
 
 from dataclasses import dataclass, field
+from enum import Enum
 from itertools import groupby
 
 import numpy as np
@@ -12,6 +13,15 @@ from engine.text.lexicon import WORD
 from engine.text.rendering import Rendering
 
 _SHOWN = 5
+_UNSURE = 0.25
+
+
+class Origin(Enum):
+    SUPPLIED = "supplied"
+    """The model alone would have written something else."""
+    BACKED = "backed"
+    """The memory gave most of its probability, and the model agrees."""
+    DOUBTFUL = "doubtful"
 
 
 @dataclass(frozen=True)
@@ -86,6 +96,21 @@ class Draft:
             if (start := self.text.casefold().find(term.casefold())) >= 0:
                 supplied[start : start + len(term)] = True
         return [word.span() for word in WORD.finditer(self.text) if supplied[slice(*word.span())].any()]
+
+    def origins(self) -> list[tuple[Span, Origin]]:
+        """The words that deserve a mark."""
+        shares, probabilities = np.zeros(len(self.text)), np.ones(len(self.text))
+        for (start, end), choice in self.choices:
+            shares[start:end], probabilities[start:end] = _from_memory(choice), np.exp(choice.log_prob)
+        supplied, found = set(self.memory_words()), []
+        for span in (word.span() for word in WORD.finditer(self.text)):
+            if span in supplied:
+                found.append((span, Origin.SUPPLIED))
+            elif probabilities[slice(*span)].min() < _UNSURE:
+                found.append((span, Origin.DOUBTFUL))
+            elif shares[slice(*span)].mean() > 0.5:
+                found.append((span, Origin.BACKED))
+        return found
 
     def explain(self) -> list[Explanation]:
         """Each token that the decoder wrote. An exact match has none."""

@@ -33,6 +33,8 @@ class Lesson:
 
     sentence: Sentence
     text: str
+    is_copy: bool = False
+    """There is no source, so the sentence is the translation itself."""
 
     @cached_property
     def target(self) -> Ints:
@@ -42,7 +44,7 @@ class Lesson:
     @cached_property
     def owners(self) -> Ints:
         """The target token of each character of the text."""
-        lengths = [len(self.sentence.vocabulary.spelling(token)) for token in self.target.tolist()]
+        lengths = list(map(len, self.sentence.vocabulary.spell(self.target.tolist())))
         return np.repeat(np.arange(len(lengths)), lengths)[1:]
 
     def tokens_of(self, span: Span) -> slice:
@@ -52,7 +54,7 @@ class Lesson:
 
     def passage(self, model: Model, step: Step) -> Passage:
         log_probs = model.log_probs_of(step, self.target[:, None])[:, 0]
-        bindings = self.sentence.bindings(self.text, self.target.tolist())
+        bindings = self.sentence.bindings(self.text, self.target.tolist(), self.is_copy)
         return Passage.of(self.sentence.source, self.target, log_probs, bindings, step)
 
     def mark(self, passage: Passage, standings: Iterable[tuple[Span, Standing]]) -> Passage:
@@ -77,8 +79,8 @@ class Lesson:
 def lessons_of(model: Model, pair: LanguagePair, source: str, target: str) -> list[Lesson]:
     theirs = Plain.of(target)
     return [
-        Lesson(*piece)
-        for sentence, span in paired(sentences_of(model, pair, Plain.of(source)), theirs, pair.bases[1])
+        Lesson(*piece, is_copy=not source)
+        for sentence, span in paired(sentences_of(model, pair, Plain.of(source or target)), theirs, pair.bases[1])
         for piece in fitted_pairs(sentence, theirs, span, model.spec.max_tokens)
     ]
 
@@ -87,13 +89,15 @@ def force(model: Model, lessons: Sequence[Lesson]) -> list[Step]:
     return model.force([each.sentence.source.tokens for each in lessons], [each.target for each in lessons])
 
 
-def passages_of(model: Model, lessons: Sequence[Lesson]) -> list[Passage]:
-    """Many at once, in batches of like length."""
-    passages = {}
+def forced(model: Model, lessons: Sequence[Lesson]) -> Iterator[tuple[int, Step]]:
+    """Many at once, in batches of like length, and so out of order: each comes with its index."""
     for batch in like_lengths([len(lesson.target) for lesson in lessons], _BATCH_TOKENS):
-        for i, step in zip(batch, force(model, [lessons[i] for i in batch]), strict=True):
-            passages[i] = lessons[i].mark(lessons[i].passage(model, step), lessons[i].content_words())
-    return [passages[i] for i in range(len(lessons))]
+        yield from zip(batch, force(model, [lessons[i] for i in batch]), strict=True)
+
+
+def passages_of(model: Model, lessons: Sequence[Lesson]) -> list[Passage]:
+    passages = {i: lessons[i].passage(model, step) for i, step in forced(model, lessons)}
+    return [lesson.mark(passages[i], lesson.content_words()) for i, lesson in enumerate(lessons)]
 
 
 def like_lengths(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -40,3 +41,20 @@ def replacing(path: Path) -> Iterator[Path]:
         raise OSError(error.errno, error.strerror, str(path)) from error  # the user does not know the partial file
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_folder(path: Path) -> Iterator[Path]:
+    """The same for a folder of files."""
+    path = path.resolve()
+    try:
+        with tempfile.TemporaryDirectory(".partial", ".emenda-", path.parent) as scratch:
+            (partial := Path(scratch, "new")).mkdir()
+            yield partial
+            for file in partial.iterdir():
+                flush_to_disk(file)
+            if path.exists():
+                path.rename(Path(scratch, "old"))
+            partial.rename(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error

@@ -2,32 +2,43 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from dataclasses import replace
 from datetime import datetime
-from typing import Self
+from functools import partial
+from typing import TYPE_CHECKING, Self
 
+from engine import monolingual, transfer
 from engine.adaptation import Adaptation, Superseded
+from engine.arrays import Ints
 from engine.draft import Draft
 from engine.drafting import Drafter
 from engine.encoding import KEY_KIND
 from engine.errors import InputError, ModelError
 from engine.languages import LanguagePair
-from engine.memory import changes, derived, entries
+from engine.matches import draft_from
+from engine.memory import changes, derived, entries, forgetting
 from engine.memory.changes import Change
-from engine.memory.datastore import Datastore
 from engine.memory.derived import Keyset
-from engine.memory.entry import Context, Entry, Job, Pair, Selection, check_text
+from engine.memory.entry import Context, Entry, Job, Kind, Pair, Record, Selection, check_text
+from engine.memory.fuzzy import Match
 from engine.memory.importing import ImportReport
 from engine.memory.location import default_memory, locate
 from engine.memory.memory import Memory
 from engine.memory.terms import Term
 from engine.models.catalogue import default_model, load_model
-from engine.models.runtime import Model
+from engine.models.runtime import Model, Step
 from engine.models.spec import TOP, Precision
 from engine.policies.base import Settings
-from engine.policies.table import POLICIES, check_policy
+from engine.policies.table import POLICIES, check_policy, untrained
 from engine.progress import Progress, silent
+from engine.projection import Point, project
 from engine.terms.termbase import Termbase
+from engine.transfer import Parcel
+
+if TYPE_CHECKING:
+    from engine.training.policy import Fit as PolicyFit
+    from engine.training.uda import Fit as AdapterFit
 
 NO_MODEL = "none"
 
@@ -52,6 +63,7 @@ class Translator:
     ) -> None:
         self.memory, self.model, self.progress = memory, model, progress
         self.policy, self.beam, self.settings = check_policy(policy), _check_beam(beam), settings
+        self.consulted: list[Memory] = []
         self._adaptation: Adaptation | None = None
 
     @classmethod
@@ -64,7 +76,8 @@ class Translator:
         model: str | os.PathLike[str] | None = None,
         policy: str = "auto",
         beam: int = 1,
-        precision: Precision = "int8",
+        precision: Precision | None = None,
+        device: str = "cpu",
         threads: int | None = None,
         settings: Settings = Settings(),
         progress: Progress = silent,
@@ -82,13 +95,13 @@ class Translator:
             else:
                 raise InputError(f"There is no memory {memory}. To create it, give its languages with --from and --to.")
             name = choose_model(os.fspath(model) if model else None, recorded, pair)
-            loaded = None if name == NO_MODEL else load_model(name, pair, precision, threads, progress)
+            loaded = None if name == NO_MODEL else load_model(name, pair, precision, threads, progress, device)
             held = held or undo.enter_context(Memory(path, pair))
             translator = cls(held, loaded, policy, beam, settings, progress)
             if rebuild:
                 translator.rebuild()
             elif loaded and POLICIES[translator.policy].uses_datastore:
-                translator._adapted(loaded)
+                translator._drafter(loaded)
             undo.pop_all()
         return translator
 
@@ -99,7 +112,18 @@ class Translator:
         self.close()
 
     def close(self) -> None:
-        self.memory.close()
+        for memory in (self.memory, *self.consulted):
+            memory.close()
+
+    def consult(self, memory: str | os.PathLike[str]) -> None:
+        """Also take matches and terms from this memory. Nothing is ever written to it."""
+        with ExitStack() as undo:
+            (other := undo.enter_context(Memory(locate(memory)))).pair_for(self.pair.source, self.pair.target)
+            undo.pop_all()
+        self.consulted.append(other)
+
+    def tune(self, policy: str, beam: int, settings: Settings) -> None:
+        self.policy, self.beam, self.settings = check_policy(policy), _check_beam(beam), settings
 
     @property
     def pair(self) -> LanguagePair:
@@ -133,6 +157,36 @@ class Translator:
             dict(zip(new, self._drafter(self.model).draft(new, progress), strict=True)) if self.model and new else {}
         )
         return [match or drafts.get(source, Draft("")) for source, match in zip(sources, matches, strict=True)]
+
+    def alternatives(self, source: str, prefix: str, count: int = 5) -> list[tuple[str, str]]:
+        """Different words that may follow `prefix`, each with the rest of the segment."""
+        return self._drafter(self.model).alternatives(source, prefix, count) if self.model else []
+
+    def explain(self, source: str, target: str) -> Draft:
+        """Any translation as if it had been drafted, so that `Draft.explain` has the evidence for its words."""
+        return self._drafter(self._required_model()).impose(source, target)
+
+    def source_of(self, source: str, target: str, words: str) -> str:
+        """What some words of a target stand for in its source."""
+        return Drafter.unadapted(self.model, self.pair).source_of(source, target, words) if self.model else ""
+
+    def matches(self, source: str, limit: int = 3, context: Context = Context()) -> list[Match]:
+        """Exact and fuzzy, from the consulted memories too. Among equals, this memory's come first."""
+        found = self.memory.matches(source, limit, context)
+        found += [
+            replace(m, memory=other.name) for other in self.consulted for m in other.matches(source, limit, context)
+        ]
+        return sorted(found, key=lambda match: -match.score)[:limit]
+
+    def termbase(self) -> Termbase:
+        """A copy of the terms in force. This memory's outrank those of the consulted ones."""
+        listed = [term for memory in (self.memory, *self.consulted) for term in memory.terms()]
+        return Termbase(self.pair, reversed(listed))
+
+    def key_map(self, token: str = "") -> list[Point]:
+        model = self._required_model()
+        self._adapted(model).catch_up()
+        return project(self._adapted(model).datastore, model.vocabulary, token)
 
     def predicts(self, source: str, target: str, context: Context = Context()) -> list[bool]:
         """For each word of a target, whether it would be proposed after the true words before it."""
@@ -175,11 +229,90 @@ class Translator:
         """Remove entries, and all that they taught."""
         self.memory.forget(Selection(ids=ids))
 
+    def retract(self, entry_id: int) -> None:
+        """Take back a confirmation and all that it taught. The one that it replaced is in force again."""
+        forgetting.forget(self.memory.database, Selection(ids=(entry_id,)), is_retraction=True)
+
+    def correct(self, entry: Entry, target: str) -> Entry:
+        """Confirm another target in an entry's place."""
+        if entry.kind is Kind.MONOLINGUAL:
+            raise InputError("Monolingual text has no true source, so it can be forgotten but not corrected.")
+        new = self.learn(
+            entry.source, target, draft=entry.target, segment=entry.segment, job=entry.job, context=entry.context
+        )
+        if entry.kind is Kind.IMPORTED:
+            self.forget(entry.id)
+        return new
+
     def import_pairs(self, pairs: Iterable[Pair], job: Job | None = None, revive: bool = False) -> ImportReport:
         """The text goes in whole or not at all. Its keys follow; if that is cut short, the next opening goes on."""
         report = self.memory.import_pairs(pairs, job, revive, self.progress)
         self.build_missing_keys()
         return report
+
+    def import_records(self, records: Iterable[Record], revive: bool = False) -> ImportReport:
+        """The same for pairs that each keep their own kind and job."""
+        report = self.memory.import_records(records, revive, self.progress)
+        self.build_missing_keys()
+        return report
+
+    def import_monolingual(
+        self, texts: Iterable[str], job: Job | None = None, revive: bool = False, reverse_model: str | None = None
+    ) -> ImportReport:
+        """Target-language text. It is back-translated, or else read as its own source, through any adapters."""
+        targets = list(dict.fromkeys(monolingual.sentences(texts, self.pair.bases[1])))
+        sources = [""] * len(targets)
+        if reverse_model:
+            pair, device = LanguagePair(self.pair.target, self.pair.source), self.model.device if self.model else "cpu"
+            reverse = load_model(reverse_model, pair, progress=self.progress, device=device)
+            sources = [
+                draft.text for draft in Drafter.unadapted(reverse, pair, self.beam).draft(targets, self.progress)
+            ]
+        return self.import_records(
+            [Record(Pair(*each), Kind.MONOLINGUAL, job) for each in zip(sources, targets, strict=True)], revive
+        )
+
+    @contextmanager
+    def parcel(self, selection: Selection = Selection()) -> Iterator[Parcel]:
+        """The memory with its keys, policy rows, terms and weights, for export."""
+        self.build_missing_keys()
+        with transfer.packed(self.memory, self._adapted(self._required_model()).keyset, selection) as parcel:
+            yield parcel
+
+    def import_parcel(self, parcel: Parcel, revive: bool = False) -> ImportReport:
+        """Another model's keys are of no use, and are built anew from the text."""
+        with self._adapting(self.model) if self.model else nullcontext() as adaptation:
+            return transfer.unpack(parcel, self.memory, adaptation, revive, self.progress)
+
+    def states(self, entries: Sequence[Entry]) -> Iterator[tuple[Ints, Step]]:
+        """Each entry's target tokens and decoder states, as other kNN-MT tools would have them."""
+        return transfer.plain_states(self.memory, self._required_model(), entries, self.progress)
+
+    def train(self, policy: str, pairs: Sequence[Pair] | None = None) -> "PolicyFit":
+        """Fit `adaptive`, `robust` or `kster` to this memory: on these pairs, or else on its own entries."""
+        from engine.training.policy import train  # needs torch
+
+        self.build_missing_keys()
+        model = self._required_model()
+        self._adapted(model).catch_up()
+        return train(check_policy(policy), self.memory, model, self._adapted(model).datastore, pairs, self.progress)
+
+    def train_adapters(self, examples: Sequence[Pair | str], minutes: float = 20) -> "AdapterFit":
+        """Fit UDA's adapters on general pairs. A source that comes alone is translated first."""
+        from engine.training.uda import train  # needs torch
+
+        model, sources = self._required_model(), [each for each in examples if isinstance(each, str)]
+        self._adapted(model)
+        drafts = Drafter.unadapted(model, self.pair, self.beam).draft(sources, self.progress)
+        pairs = [Pair(source, draft.text) for source, draft in zip(sources, drafts, strict=True) if not draft.doubts]
+        fit = train(self.memory, model, [*pairs, *(e for e in examples if isinstance(e, Pair))], minutes, self.progress)
+        self.build_missing_keys()
+        return fit
+
+    def _required_model(self) -> Model:
+        if not self.model:
+            raise InputError("This needs a model. Name one with --model.")
+        return self.model
 
     def build_missing_keys(self) -> None:
         if self.model:
@@ -188,11 +321,10 @@ class Translator:
 
     def rebuild(self) -> None:
         """Derive keys, policy rows and terms again from the text. The old ones serve until the new are complete."""
-        if not self.model:
-            raise InputError("Keys need a model. Name one with --model.")
+        model = self._required_model()
         with self.memory.database.writing() as connection:
-            keyset = derived.draft_keyset(connection, _stamp(self.model))
-        adaptation = Adaptation(self.memory, self.model, keyset, self.settings)
+            keyset = derived.draft_keyset(connection, _stamp(model))
+        adaptation = Adaptation(self.memory, model, keyset, self.settings)
         adaptation.encode_pending(self.progress)
         adaptation.publish()
         self._adaptation = adaptation
@@ -230,23 +362,33 @@ class Translator:
             raise
 
     def _drafter(self, model: Model) -> Drafter:
-        kind, no_terms = POLICIES[check_policy(self.policy)], Termbase(self.pair, [])
-        if not kind.uses_datastore:
-            return Drafter(model, self.pair, kind(self.settings), Datastore(1), no_terms, self.beam)
+        if not POLICIES[check_policy(self.policy)].uses_datastore:
+            return Drafter.unadapted(model, self.pair, self.beam)
         with suppress(Superseded), self._adapting(model) as adaptation:
             adaptation.catch_up()
         adaptation = self._adapted(model)
-        termbase = adaptation.termbase if kind.uses_text else no_terms
-        return Drafter(model, self.pair, adaptation.policies[self.policy], adaptation.datastore, termbase, self.beam)
+        policy = adaptation.policies[self.policy]
+        policy.settings = self.settings
+        if policy.needs_weights and not policy.weights:
+            raise untrained(self.policy, self.memory.name)
+        termbase = adaptation.termbase if policy.uses_text else Termbase(self.pair, [])
+        return Drafter(model, self.pair, policy, adaptation.datastore, termbase, self.beam)
 
     def _exact_matches(self, sources: Sequence[str], contexts: Sequence[Context]) -> list[Draft | None]:
         if self.model and not POLICIES[self.policy].uses_text:
             return [None] * len(sources)
         found = self.memory.exact_matches(zip(sources, contexts, strict=True))
+        for other in self.consulted:
+            theirs = other.exact_matches(zip(sources, contexts, strict=True))
+            found = [own or their for own, their in zip(found, theirs, strict=True)]
+        place = partial(self._place_tags, self.model) if self.model else None
         return [
-            Draft(_spaced_like(source, entry), entry) if entry else None
-            for source, entry in zip(sources, found, strict=True)
+            draft_from(entry, source, context, place) if entry else None
+            for entry, source, context in zip(found, sources, contexts, strict=True)
         ]
+
+    def _place_tags(self, model: Model, source: str, target: str) -> str:
+        return Drafter.unadapted(model, self.pair).impose(source, target).text
 
 
 def _check_beam(beam: int) -> int:
@@ -257,9 +399,3 @@ def _check_beam(beam: int) -> int:
 
 def _stamp(model: Model) -> Keyset:
     return Keyset(model.name, model.spec.fingerprint, KEY_KIND, model.spec.key_width)
-
-
-def _spaced_like(source: str, entry: Entry) -> str:
-    if source == entry.source:
-        return entry.target
-    return source[: len(source) - len(source.lstrip())] + entry.target.strip() + source[len(source.rstrip()) :]

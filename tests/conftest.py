@@ -7,9 +7,14 @@ import pytest
 from hypothesis import settings
 
 from engine import Translator
+from engine.decoding.search import search
+from engine.encoding import sentences_of
 from engine.languages import LanguagePair
+from engine.memory.datastore import Datastore
 from engine.memory.memory import Memory
 from engine.models.catalogue import load_model
+from engine.policies.base import Batch, Policy, Settings
+from engine.text.plain import Plain
 
 MODEL = "google-t5/t5-small"
 EN_DE = LanguagePair("en", "de")
@@ -25,6 +30,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("EMENDA_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("EMENDA_MODEL", MODEL)
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    monkeypatch.setattr("workbench.desk.spelling._FOLDERS", ())  # nor this machine's dictionaries
     monkeypatch.chdir(tmp_path)
     return tmp_path / "home"
 
@@ -32,6 +38,26 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def model():
     return load_model(MODEL, EN_DE)
+
+
+@pytest.fixture
+def tiny_cache(tmp_path_factory, monkeypatch, model):
+    """Conversions of throwaway models stay out of the user's cache."""
+    monkeypatch.setenv("EMENDA_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
+@pytest.fixture
+def tiny_model(tmp_path_factory, tiny_cache):
+    """The folder of a tiny model of this kind, made once."""
+    import tiny
+
+    def folder(kind):
+        if not (path := tmp_path_factory.getbasetemp() / kind).exists():
+            path.mkdir()
+            getattr(tiny, kind)(path)
+        return str(path)
+
+    return folder
 
 
 @pytest.fixture
@@ -72,6 +98,12 @@ def emenda(model):
         return done
 
     return run
+
+
+def decode(model, texts, beam=1):
+    """The search alone, without the text layer's second tries."""
+    sources = [sentences_of(model, EN_DE, Plain.of(text))[0].source for text in texts]
+    return search(Batch(model, Datastore(1), sources), Policy(Settings()), beam)
 
 
 def correct(translator, source, target, **options):

@@ -11,7 +11,9 @@ from conftest import correct
 from engine import Context, Pair, Translator
 from engine.errors import StorageError
 from engine.memory.entry import Selection
-from engine.policies.table import POLICIES
+from engine.policies import table
+
+POLICIES = [name for name, policy in table.POLICIES.items() if not policy.needs_weights]
 
 
 def words(text):

@@ -24,6 +24,8 @@ class Prefix:
 
     tokens: tuple[int, ...] = ()
     text: str = ""
+    barred: frozenset[int] = frozenset()
+    """Tokens that may not come next."""
 
 
 @dataclass
@@ -31,6 +33,8 @@ class _Sentence:
     source: Source
     limit: int
     live: list[Hypothesis]
+    barred: frozenset[int]
+    """For its next step only."""
     finished: list[Hypothesis] = field(default_factory=list)
 
     @cached_property
@@ -63,7 +67,7 @@ def _continuations(
     for i, hypothesis in enumerate(live):
         row = first_row + i
         if hypothesis.unspelt:
-            tokens = vocabulary.continuing(hypothesis.unspelt)
+            tokens = vocabulary.continuing(hypothesis.tokens, hypothesis.unspelt)
             likeliest = np.argsort(-query.step.log_probs[row, vocabulary.readable(tokens)])[:TOP]
             tokens = np.union1d(tokens[likeliest], np.intersect1d(tokens, moment.proposal.tokens[row]))
             log_probs = _log_probs(query, moment, row, tokens)
@@ -80,8 +84,12 @@ def _advance(sentence: _Sentence, query: Query, moment: Moment, first_row: int, 
     """Extend a sentence by one token. Returns the row that each of its new live hypotheses grew from."""
     vocabulary = query.batch.model.vocabulary
     before, sentence.live, parents = sentence.live, [], []
-    for rank, (i, choice) in enumerate(_continuations(query, moment, first_row, before)):
-        grown = before[i].extended(choice, vocabulary.spelling(choice.token))
+    options = _continuations(query, moment, first_row, before)
+    if barred := sentence.barred:
+        options, sentence.barred = (option for option in options if option[1].token not in barred), frozenset()
+    for rank, (i, choice) in enumerate(options):
+        spelling = before[i].unspelt and vocabulary.spell([*before[i].tokens, choice.token])[-1]
+        grown = before[i].extended(choice, spelling)
         if choice.token == vocabulary.end:
             if rank < beam or not sentence.live:
                 sentence.finished.append(grown)
@@ -127,9 +135,13 @@ def search(batch: Batch, policy: Policy, beam: int = 1, prefix: Prefix = Prefix(
     decoder = Decoder(model, [source.tokens for source in batch.sources])
     query, moment, root = _begin(batch, policy, decoder, prefix)
     given = len(prefix.tokens)
+    barred = prefix.barred if given else prefix.barred | {model.vocabulary.end}  # no translation is empty
     sentences = [
         _Sentence(
-            source, min(given + len(prefix.text) + 3 * len(source.copies) + 10, model.spec.max_tokens - 1), [root]
+            source,
+            min(given + len(prefix.text) + 3 * len(source.copies) + 10, model.spec.max_tokens - 1),
+            [root],
+            barred,
         )
         for source in batch.sources
     ]

@@ -22,6 +22,7 @@ class Change(StrEnum):
     IMPORTED = "imported"
     REBUILT = "rebuilt"
     TERMS = "terms"
+    TRAINED = "trained"
 
 
 @dataclass(frozen=True)

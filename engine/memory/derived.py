@@ -124,13 +124,15 @@ def still_pending(connection: Connection, keyset: Keyset, numbers: Collection[in
     )
 
 
+def encoded(connection: Connection, keyset: Keyset) -> list[int]:
+    return list(connection.scalars(select(encodings.c.entry_id).filter_by(keyset_id=keyset.id)))
+
+
 def load(
     connection: Connection, keyset: Keyset, numbers: Collection[int] | None = None
 ) -> Iterator[tuple[int, Derived]]:
     """In log order. Terms are left out: `memory.terms` reads them together with the glossary."""
-    if numbers is None:
-        numbers = connection.scalars(select(encodings.c.entry_id).filter_by(keyset_id=keyset.id)).all()
-    for chunk in chunks(sorted(numbers)):
+    for chunk in chunks(sorted(encoded(connection, keyset) if numbers is None else numbers)):
         given: defaultdict[int, dict[str, Feedback]] = defaultdict(dict)
         for row in connection.execute(
             select(feedback).filter_by(keyset_id=keyset.id).where(feedback.c.entry_id.in_(chunk))

@@ -13,14 +13,17 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, delete
 from engine.memory.database import now
 from engine.memory.entry import Context, Entry, Job, Kind, Pair, Selection, comparable, searchable
 from engine.memory.tables import encodings, entries, feedback, learnt_terms, origins
+from engine.text.spans import skeleton
 
 T = TypeVar("T")
 _UNDATED = datetime.min.replace(tzinfo=UTC)
 
 EVERY = select(entries, origins.c.kind, origins.c.job, origins.c.job_key).join(origins).where(origins.c.visible)
 CURRENT = EVERY.where(~entries.c.replaced)
-_WITH_SOURCE = CURRENT.where(entries.c.source_digest == bindparam("digest"))
+TRANSLATIONS = CURRENT.where(origins.c.kind != Kind.MONOLINGUAL)
+_WITH_SOURCE = TRANSLATIONS.where(entries.c.source_digest == bindparam("digest"))
 _JOB = select(origins.c.id).where(
+    origins.c.visible,
     origins.c.kind == Kind.CONFIRMED,
     origins.c.job.is_not_distinct_from(bindparam("job")),
     origins.c.job_key.is_not_distinct_from(bindparam("job_key")),
@@ -39,14 +42,23 @@ def digest(source: str, target: str = "") -> int:
     return int.from_bytes(hashlib.blake2b(joined, digest_size=8).digest(), signed=True)
 
 
-def to_row(pair: Pair) -> dict[str, Any]:
+def source_digest(source: str) -> int:
+    return digest(skeleton(source))
+
+
+def pair_digest(pair: Pair, kind: Kind) -> int:
+    """Monolingual text is the same text however it was back-translated."""
+    return digest("" if kind is Kind.MONOLINGUAL else pair.source, pair.target)
+
+
+def to_row(pair: Pair, kind: Kind) -> dict[str, Any]:
     return {
         **{name: getattr(pair, name) for name in ("source", "target", "draft", "segment", "author", "date")},
         **{f"context_{name}": value for name, value in vars(pair.context).items()},
         "recorded": now(),
         "replaced": False,
-        "source_digest": digest(pair.source),
-        "pair_digest": digest(pair.source, pair.target),
+        "source_digest": source_digest(pair.source),
+        "pair_digest": pair_digest(pair, kind),
     }
 
 
@@ -88,19 +100,21 @@ def selected(selection: Selection, history: bool) -> Select[Any]:
 
 
 def with_source(connection: Connection, source: str, context: Context) -> list[Entry]:
-    """Best first: the same context, then the newest. An undated import never outranks a confirmation."""
+    """Whatever its tags. The same context first, then the newest; an undated import never outranks a confirmation."""
 
     def rank(entry: Entry) -> tuple[Any, ...]:
         identity, surrounded = context.likeness(entry.context)
         return identity, entry.kind is Kind.CONFIRMED or bool(entry.date), surrounded, entry.date or _UNDATED, entry.id
 
-    found = map(from_row, connection.execute(_WITH_SOURCE, {"digest": digest(source)}))
-    return sorted((entry for entry in found if comparable(entry.source) == comparable(source)), key=rank, reverse=True)
+    found = map(from_row, connection.execute(_WITH_SOURCE, {"digest": source_digest(source)}))
+    wanted = comparable(skeleton(source))
+    return sorted((entry for entry in found if comparable(skeleton(entry.source)) == wanted), key=rank, reverse=True)
 
 
 def same_segment(entry: Entry, pair: Pair, job: Job | None) -> bool:
-    """For an entry with the pair's source. Without a segment's name, its context stands for it."""
+    """Without a segment's name, its context stands for it."""
     named = (entry.kind, entry.job, entry.segment) == (Kind.CONFIRMED, job, pair.segment)
+    named = named and comparable(entry.source) == comparable(pair.source)
     return named and (pair.segment is not None or entry.context == pair.context)
 
 
@@ -121,7 +135,7 @@ def confirm(connection: Connection, pair: Pair, job: Job | None) -> tuple[Entry,
         for table in (encodings, feedback, learnt_terms):
             connection.execute(delete(table).where(table.c.entry_id.in_(replaced)))
     origin = connection.execute(_JOB, {"job": job and job.name, "job_key": job and job.key}).scalar()
-    row = to_row(pair := replace(pair, date=pair.date or now()))
+    row = to_row(pair := replace(pair, date=pair.date or now()), Kind.CONFIRMED)
     row |= {"origin_id": origin or new_origin(connection, Kind.CONFIRMED, job, visible=True)}
     number = connection.execute(insert(entries).returning(entries.c.id), row).scalar_one()
     given = {name: getattr(pair, name) for name in Pair.__dataclass_fields__}

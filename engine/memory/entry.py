@@ -1,7 +1,7 @@
 """Entries, and the ways to speak of them."""
 
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from enum import StrEnum
 
@@ -17,6 +17,8 @@ _UNSTORABLE = regex.compile(r"[\0\p{Cs}]")
 class Kind(StrEnum):
     CONFIRMED = "confirmed"
     IMPORTED = "imported"
+    MONOLINGUAL = "monolingual"
+    """Target-language text alone. Its source is empty or back-translated, and it is never offered as a match."""
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,9 @@ class Pair:
     """When it was translated. A confirmation without one is dated now; an import stays undated."""
     author: str | None = None
 
-    def check(self) -> None:
+    def check(self, needs_source: bool = True) -> None:
         for side, text in (("source", self.source), ("target", self.target)):
-            if not text.strip():
+            if not text.strip() and (needs_source or side == "target"):
                 raise InputError(f"The {side} is empty, so there is nothing to learn.")
             check_text(text)
         for other in (self.draft, self.segment, self.author, self.context.key, self.context.before, self.context.after):
@@ -76,6 +78,23 @@ class Entry(Pair):
     recorded: datetime
     replaced: bool = False
     """Its segment was confirmed again, so only the log still has it."""
+
+    @property
+    def pair(self) -> Pair:
+        return Pair(**{field.name: getattr(self, field.name) for field in fields(Pair)})
+
+
+@dataclass(frozen=True)
+class Record:
+    """A pair, and how it comes into a memory."""
+
+    pair: Pair
+    kind: Kind = Kind.CONFIRMED
+    job: Job | None = None
+    replaced: bool = False
+
+    def check(self) -> None:
+        self.pair.check(needs_source=self.kind is not Kind.MONOLINGUAL)
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,17 @@ from engine.errors import InputError
 from engine.memory import changes, derived
 from engine.memory.changes import Change
 from engine.memory.database import Database, now
-from engine.memory.entries import EVERY, chunks, digest, from_row, same_segment, selected
+from engine.memory.entries import EVERY, chunks, from_row, pair_digest, same_segment, selected, source_digest
 from engine.memory.entry import Entry, Selection
 from engine.memory.tables import entries, origins, tombstones
 from engine.text.lexicon import WORD
 
 
-def forget(database: Database, selection: Selection) -> list[Entry]:
-    """Returns the entries that were selected; their earlier versions go too."""
+def forget(database: Database, selection: Selection, is_retraction: bool = False) -> list[Entry]:
+    """Returns the entries that were selected; their earlier versions go too.
+
+    A retraction is as if the entry had never been made: the version before it is current again, and no tombstone stays.
+    """
     with database.writing() as connection:
         chosen = list(map(from_row, connection.execute(selected(selection, history=True))))
         if unknown := sorted(set(selection.ids or ()) - {entry.id for entry in chosen}):
@@ -22,16 +25,21 @@ def forget(database: Database, selection: Selection) -> list[Entry]:
             )
         if not chosen:
             return []
-        doomed = {entry.id: entry for entry in [*chosen, *_earlier_versions(connection, chosen)]}
+        earlier = _earlier_versions(connection, chosen)
+        revived = sorted(entry.id for entry in earlier if is_retraction)[-1:]
+        doomed = {entry.id: entry for entry in [*chosen, *([] if is_retraction else earlier)]}
         for chunk in chunks(doomed.values()):
-            _bury(connection, chunk)
+            connection.execute(delete(entries).where(entries.c.id.in_([entry.id for entry in chunk])))
+            if not is_retraction:
+                _bury(connection, chunk)
+        connection.execute(update(entries).where(entries.c.id.in_(revived)).values(replaced=False))
         connection.execute(
             delete(origins).where(origins.c.visible, ~exists().where(entries.c.origin_id == origins.c.id))
         )
         derived.drop_feedback_relying_on(connection, set(doomed))
-        _erase_from_contexts(connection, {entry.source for entry in doomed.values()})
+        _erase_from_contexts(connection, {entry.source for entry in doomed.values() if not is_retraction})
         _erase_from_drafts(connection, list(doomed.values()))
-        changes.record(connection, {Change.FORGOTTEN: doomed})
+        changes.record(connection, {Change.FORGOTTEN: doomed, Change.CONFIRMED: revived})
     database.erase_old_pages()
     return chosen
 
@@ -40,21 +48,20 @@ def _earlier_versions(connection: Connection, chosen: list[Entry]) -> list[Entry
     by_source: dict[int, list[Entry]] = {}
     for entry in chosen:
         if not entry.replaced:
-            by_source.setdefault(digest(entry.source), []).append(entry)
+            by_source.setdefault(source_digest(entry.source), []).append(entry)
     return [
         old
         for chunk in chunks(by_source)
         for old in map(
             from_row, connection.execute(EVERY.where(entries.c.replaced, entries.c.source_digest.in_(chunk)))
         )
-        if any(same_segment(old, entry, entry.job) for entry in by_source[digest(old.source)])
+        if any(same_segment(old, entry, entry.job) for entry in by_source[source_digest(old.source)])
     ]
 
 
 def _bury(connection: Connection, doomed: list[Entry]) -> None:
-    digests = {digest(entry.source, entry.target) for entry in doomed}
+    digests = {pair_digest(entry, entry.kind) for entry in doomed}
     staged = entries.c.origin_id.in_(select(origins.c.id).where(~origins.c.visible))
-    connection.execute(delete(entries).where(entries.c.id.in_([entry.id for entry in doomed])))
     connection.execute(delete(entries).where(entries.c.pair_digest.in_(digests), staged))
     connection.execute(delete(tombstones).where(tombstones.c.pair_digest.in_(digests)))
     connection.execute(insert(tombstones), [{"pair_digest": each, "forgotten": now()} for each in digests])

@@ -1,23 +1,25 @@
 """Imports: staged in short transactions, so that no confirmation waits, and shown all at once."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sized
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, exists, insert, select, update
 
 from engine.errors import StorageError
 from engine.memory import changes
 from engine.memory.changes import Change
 from engine.memory.database import Database, now
 from engine.memory.entries import chunks, new_origin, to_row
-from engine.memory.entry import Job, Kind, Pair
+from engine.memory.entry import Job, Kind, Record
 from engine.memory.tables import entries, origins, tombstones
 from engine.progress import Progress
 
 _ABANDONED = timedelta(minutes=10)
-_IDENTITY = ("pair_digest", "context_key", "context_plural")
+_PAIR = ("pair_digest", "context_key", "context_plural")
+_SEGMENT = (*_PAIR, "segment", "context_before", "context_after")
+"""A confirmation repeats another only if it is of the same segment too."""
 
 
 @dataclass
@@ -28,59 +30,68 @@ class ImportReport:
     """Pairs that were forgotten earlier, and stay so."""
 
 
-def import_pairs(
-    database: Database, pairs: Iterable[Pair], job: Job | None, revive: bool, progress: Progress
-) -> ImportReport:
-    report, done = ImportReport(), 0
-    total = len(pairs) if isinstance(pairs, list) else None
-    with database.writing() as connection:
-        connection.execute(delete(origins).where(~origins.c.visible, origins.c.touched < now() - _ABANDONED))
-        origin = new_origin(connection, Kind.IMPORTED, job, visible=False)
-    try:
-        for chunk in chunks(pairs, 2000):
-            for pair in chunk:
-                pair.check()
-            rows = [to_row(pair) | {"origin_id": origin} for pair in chunk]
-            with database.writing() as connection:
-                _touch(connection, origin, visible=False)
-                _stage(connection, origin, rows, revive, report)
-            progress("Importing pairs", done := done + len(chunk), total)
-        if report.added:
-            with database.writing() as connection:
-                _touch(connection, origin, visible=True)
-                changes.record(connection, {Change.IMPORTED: [origin]})
-    finally:
-        with database.writing() as connection:
-            connection.execute(delete(origins).where(origins.c.id == origin, ~origins.c.visible))
-    return report
+@dataclass
+class Importer:
+    database: Database
+    revive: bool
+    report: ImportReport = field(default_factory=ImportReport)
+    ids: list[int | None] | None = None
+    """If a list is given: the entry that each record became, if it became one."""
+    _origins: dict[tuple[Kind, Job | None], int] = field(default_factory=dict)
 
+    def run(self, records: Iterable[Record], progress: Progress) -> None:
+        done, total = 0, len(records) if isinstance(records, Sized) else None
+        with self.database.writing() as connection:
+            connection.execute(delete(origins).where(~origins.c.visible, origins.c.touched < now() - _ABANDONED))
+        try:
+            for chunk in chunks(records, 2000):
+                for record in chunk:
+                    record.check()
+                rows = [to_row(record.pair, record.kind) for record in chunk]
+                with self.database.writing() as connection:
+                    self._touch(connection, visible=False)
+                    self._stage(connection, chunk, rows)
+                progress("Importing pairs", done := done + len(chunk), total and max(total, done))
+            if self.report.added:
+                with self.database.writing() as connection:
+                    self._touch(connection, visible=True)
+                    changes.record(connection, {Change.IMPORTED: self._origins.values()})
+        finally:
+            is_unused = ~origins.c.visible | ~exists().where(entries.c.origin_id == origins.c.id)
+            with self.database.writing() as connection:
+                connection.execute(delete(origins).where(origins.c.id.in_(self._origins.values()), is_unused))
 
-def _touch(connection: Connection, origin: int, visible: bool) -> None:
-    if not connection.execute(
-        update(origins).where(origins.c.id == origin).values(touched=now(), visible=visible)
-    ).rowcount:
-        raise StorageError("The import stood still for so long that another one cleared it away. Run it again.")
+    def _touch(self, connection: Connection, visible: bool) -> None:
+        own = update(origins).where(origins.c.id.in_(self._origins.values()))
+        if connection.execute(own.values(touched=now(), visible=visible)).rowcount < len(self._origins):
+            raise StorageError("The import stood still for so long that another one cleared it away. Run it again.")
 
+    def _origin(self, connection: Connection, record: Record) -> int:
+        if (key := (record.kind, record.job)) not in self._origins:
+            self._origins[key] = new_origin(connection, *key, visible=False)
+        return self._origins[key]
 
-def _stage(connection: Connection, origin: int, rows: list[dict[str, Any]], revive: bool, report: ImportReport) -> None:
-    digests = [row["pair_digest"] for row in rows]
-    buried = (
-        set()
-        if revive
-        else set(connection.scalars(select(tombstones.c.pair_digest).where(tombstones.c.pair_digest.in_(digests))))
-    )
-    held = select(*(entries.c[name] for name in _IDENTITY)).join(origins).where(entries.c.pair_digest.in_(digests))
-    seen = set(map(tuple, connection.execute(held.where(origins.c.visible | (origins.c.id == origin)))))
-    new = []
-    for row in rows:
-        identity = tuple(row[name] for name in _IDENTITY)
-        if identity in seen:
-            report.duplicates += 1
-        elif row["pair_digest"] in buried:
-            report.forgotten += 1
-        else:
-            seen.add(identity)
-            new.append(row)
-    if new:
-        connection.execute(insert(entries), new)
-    report.added += len(new)
+    def _stage(self, connection: Connection, records: list[Record], rows: list[dict[str, Any]]) -> None:
+        digests = [row["pair_digest"] for row in rows]
+        buried = select(tombstones.c.pair_digest).where(tombstones.c.pair_digest.in_(digests))
+        forgotten = set() if self.revive else set(connection.scalars(buried))
+        held = select(*(entries.c[name] for name in _SEGMENT), origins.c.job, origins.c.job_key).join(origins)
+        held = held.where(
+            entries.c.pair_digest.in_(digests), origins.c.visible | origins.c.id.in_(self._origins.values())
+        )
+        seen = {each for row in connection.execute(held) for each in (tuple(row), row[: len(_PAIR)])}
+        new = {}
+        for i, (record, row) in enumerate(zip(records, rows, strict=True)):
+            job = (record.job.name, record.job.key) if record.job else (None, None)
+            segment = (*(row[name] for name in _SEGMENT), *job)
+            if (segment if record.kind is Kind.CONFIRMED else segment[: len(_PAIR)]) in seen:
+                self.report.duplicates += 1
+            elif row["pair_digest"] in forgotten:
+                self.report.forgotten += 1
+            else:
+                seen |= {segment, segment[: len(_PAIR)]}
+                new[i] = row | {"origin_id": self._origin(connection, record)}
+        ids = sorted(connection.scalars(insert(entries).returning(entries.c.id), list(new.values()))) if new else []
+        if self.ids is not None:
+            self.ids += map(dict(zip(new, ids, strict=True)).get, range(len(rows)))
+        self.report.added += len(new)

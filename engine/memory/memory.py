@@ -1,7 +1,7 @@
 """A memory's text: all that can be done with it without a model."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -9,11 +9,11 @@ from sqlalchemy import func, select
 
 from engine.errors import InputError
 from engine.languages import LanguagePair
-from engine.memory import derived, entries, forgetting, importing, tables, terms
+from engine.memory import derived, entries, forgetting, tables, terms, weights
 from engine.memory.database import Database
-from engine.memory.entry import Context, Entry, Job, Pair, Selection, check_text
+from engine.memory.entry import Context, Entry, Job, Kind, Pair, Record, Selection, check_text
 from engine.memory.fuzzy import FuzzyMatcher, Match
-from engine.memory.importing import ImportReport
+from engine.memory.importing import Importer, ImportReport
 from engine.memory.terms import Term
 from engine.progress import Progress, silent
 from engine.terms.termbase import Termbase
@@ -27,9 +27,11 @@ class Summary:
     target: str
     model: str | None
     entries: int
+    monolingual_entries: int
     keys: int
     entries_without_keys: int
     terms: int
+    trained: list[str]
     jobs: dict[str, int]
     bytes: int
 
@@ -65,26 +67,53 @@ class Memory:
             keyset = derived.active_keyset(connection)
         return keyset.model if keyset else None
 
+    def trained(self) -> list[str]:
+        """The policies, and `uda`, that have weights for the memory's model."""
+        with self.database.reading() as connection:
+            keyset = derived.active_keyset(connection)
+            return weights.names(connection, keyset.fingerprint) if keyset else []
+
     def entries(self, selection: Selection = Selection(), history: bool = False) -> Iterator[Entry]:
         """In log order. With `history`, also those that a later confirmation replaced."""
         check_text(selection.text or "")
         with self.database.reading() as connection:
             yield from map(entries.from_row, connection.execute(entries.selected(selection, history)))
 
+    def latest(self, selection: Selection, limit: int) -> list[Entry]:
+        """Newest first."""
+        query = entries.selected(selection, history=False).order_by(None).order_by(tables.entries.c.id.desc())
+        with self.database.reading() as connection:
+            return list(map(entries.from_row, connection.execute(query.limit(limit))))
+
+    def confirmation(self, pair: Pair, job: Job | None) -> Entry | None:
+        """The entry that confirming this pair would replace."""
+        with self.database.reading() as connection:
+            found = entries.with_source(connection, pair.source, pair.context)
+        return next((entry for entry in found if entries.same_segment(entry, pair, job)), None)
+
     def exact_matches(self, sources: Iterable[tuple[str, Context]]) -> list[Entry | None]:
         with self.database.reading() as connection:
             return [next(iter(entries.with_source(connection, *each)), None) for each in sources]
 
-    def matches(self, source: str, limit: int = 3) -> list[Match]:
-        """Entries with this source or a similar one, best first."""
+    def matches(
+        self, source: str, limit: int = 3, context: Context = Context(), without: Job | None = None
+    ) -> list[Match]:
+        """Entries with this source or a similar one, best first; `without` leaves out a job's own."""
         with self.database.reading() as connection:
-            return self._fuzzy.matches(connection, source, limit)
+            return self._fuzzy.matches(connection, source, limit, context, without)
 
     def import_pairs(
         self, pairs: Iterable[Pair], job: Job | None = None, revive: bool = False, progress: Progress = silent
     ) -> ImportReport:
         """All or nothing. `revive` also takes pairs that were once forgotten."""
-        return importing.import_pairs(self.database, pairs, job, revive, progress)
+        records = (Record(pair, Kind.IMPORTED, job) for pair in pairs)
+        return self.import_records(list(records) if isinstance(pairs, list) else records, revive, progress)
+
+    def import_records(
+        self, records: Iterable[Record], revive: bool = False, progress: Progress = silent
+    ) -> ImportReport:
+        (importer := Importer(self.database, revive)).run(records, progress)
+        return importer.report
 
     def forget(self, selection: Selection) -> list[Entry]:
         return forgetting.forget(self.database, selection)
@@ -92,18 +121,18 @@ class Memory:
     def back_up(self, out: Path) -> None:
         self.database.back_up(out)
 
-    def _termbase(self) -> Termbase:
+    def termbase(self) -> Termbase:
         with self.database.reading() as connection:
             return Termbase(self.pair, terms.stored(connection))
 
     def terms(self) -> list[Term]:
         """The glossary, and the learnt terms that are in force."""
-        return self._termbase().listed()
+        return self.termbase().listed()
 
     def add_terms(self, given: Iterable[Term]) -> int:
-        given = [Term(term.source.strip(), term.target.strip()) for term in given]
+        given = [replace(term, source=term.source.strip(), target=term.target.strip(), entry_id=None) for term in given]
         for term in given:
-            Pair(term.source, term.target).check()
+            Pair(term.source, term.target, term.note).check()
         with self.database.writing() as connection:
             return terms.add(connection, given)
 
@@ -122,6 +151,7 @@ class Memory:
             keyset, count = derived.active_keyset(connection), sum(jobs.values())
             keys = derived.key_count(connection, keyset) if keyset else 0
             lacking = derived.pending_count(connection, keyset) if keyset else count
+            translations = connection.scalar(entries.TRANSLATIONS.with_only_columns(func.count(tables.entries.c.id)))
         jobs.pop("", None)
         return Summary(
             self.name,
@@ -130,9 +160,11 @@ class Memory:
             self.pair.target,
             keyset.model if keyset else None,
             count,
+            count - (translations or 0),
             keys,
             lacking,
             len(self.terms()),
+            self.trained(),
             jobs,
             self.path.stat().st_size,
         )

@@ -113,6 +113,8 @@ glossary = Table(
     _id(),
     Column("source", Text, nullable=False),
     Column("target", Text, nullable=False),
+    Column("forbidden", Boolean, nullable=False),
+    Column("note", Text, nullable=False),
     Column("recorded", Instant, nullable=False),
     sqlite_autoincrement=True,
 )
@@ -121,6 +123,14 @@ dropped_terms = Table(
     metadata,
     _belongs_to("entries", "entry_id", primary_key=True),
     Column("source", Text, primary_key=True),
+)
+weights = Table(
+    "weights",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("fingerprint", Text, primary_key=True),
+    Column("trained", Instant, nullable=False),
+    Column("data", LargeBinary, nullable=False),
 )
 
 keysets = Table(

@@ -19,6 +19,8 @@ class Term:
     """Empty in a learnt term that says only that the translator has given up an earlier one."""
     entry_id: int | None = None
     """The confirmation that taught it; None for the glossary."""
+    forbidden: bool = False
+    note: str = ""
 
 
 def stored(connection: Connection) -> list[Term]:
@@ -28,22 +30,31 @@ def stored(connection: Connection) -> list[Term]:
     )
     learnt = select(learnt_terms.c.source, learnt_terms.c.target, learnt_terms.c.entry_id)
     learnt = learnt.where(learnt_terms.c.keyset_id == memory.c.keyset_id, ~is_dropped).order_by(learnt_terms.c.entry_id)
-    listed = select(glossary.c.source, glossary.c.target).order_by(glossary.c.id)
-    return [Term(*row) for query in (learnt, listed) for row in connection.execute(query)]
+    listed = connection.execute(select(glossary).order_by(glossary.c.id)).all()
+    return [
+        *(Term(*row) for row in connection.execute(learnt)),
+        *(Term(row.source, row.target, None, row.forbidden, row.note) for row in listed),
+    ]
 
 
 def add(connection: Connection, terms: Iterable[Term]) -> int:
     """Returns how many were new. One that is given again becomes the newest choice for its source."""
-    given = list(dict.fromkeys((term.source, term.target) for term in terms))
-    held = {(source, target): number for number, source, target, _ in connection.execute(select(glossary))}
+    given: dict[tuple[str, str], Term] = {}
+    for term in terms:  # what one concept forbids and another allows is allowed
+        if (key := (term.source, term.target)) not in given or given[key].forbidden:
+            given[key] = term
+    held = {(row.source, row.target): row.id for row in connection.execute(select(glossary))}
     for chunk in chunks(held[each] for each in given if each in held):
         connection.execute(delete(glossary).where(glossary.c.id.in_(chunk)))
     if given:
         # Among synonyms in one list, the first is the preferred one, so it goes in last.
-        rows = [{"source": source, "target": target, "recorded": now()} for source, target in reversed(given)]
-        connection.execute(insert(glossary), rows)
+        rows = [
+            {"source": term.source, "target": term.target, "forbidden": term.forbidden, "note": term.note}
+            for term in reversed(given.values())
+        ]
+        connection.execute(insert(glossary).values(recorded=now()), rows)
         changes.record(connection, {Change.TERMS: [0]})
-    return len(set(given) - set(held))
+    return len(given.keys() - held.keys())
 
 
 def drop(connection: Connection, terms: Iterable[Term]) -> None:

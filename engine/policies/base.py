@@ -8,7 +8,7 @@ from typing import ClassVar, Self, TypeVar, cast
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, first_occurrences, pad, pick
+from engine.arrays import Bools, Floats, Ints, Weights, first_occurrences, pad, pick
 from engine.errors import InputError
 from engine.memory.datastore import Datastore, Neighbours
 from engine.memory.passages import Source, histories
@@ -18,6 +18,8 @@ from engine.models.runtime import Model, Step
 HISTORY = 32
 NEAREST = 16
 TINY = 1e-30
+PAPER_SCALE = 100
+"""Brings distances between unit keys to the size that the papers' constants assume."""
 T = TypeVar("T")
 
 
@@ -88,6 +90,14 @@ class Query(_Remembering):
         usable: Bools = (neighbours.records["binding"][:, :, None] == known[:, None, :]).any(-1)
         return usable
 
+    def filled(self, neighbours: Neighbours) -> tuple[Neighbours, Bools]:
+        """NEAREST neighbours, and which are usable. A memory of a few words fills up with ones that have no say."""
+        usable = self.usable(neighbours)
+        if (found := usable.shape[1]) == NEAREST:
+            return neighbours, usable
+        places = np.minimum(np.arange(NEAREST), found - 1)
+        return neighbours.columns(places), usable[:, places] & (np.arange(NEAREST) < found)
+
     def model_log_probs(self, tokens: Ints) -> Floats:
         return self.batch.model.log_probs_of(self.step, tokens)
 
@@ -129,11 +139,16 @@ class Policy:
     uses_datastore: ClassVar[bool] = False
     uses_text: ClassVar[bool] = False
     """Whether exact matches and terms apply too."""
+    needs_weights: ClassVar[bool] = False
+    """Whether it must be trained for the memory first."""
+    has_dials: ClassVar[bool] = False
+    """Whether k, λ and T apply."""
     store_width: ClassVar[int] = 0
     """The width of its policy store's keys; 0 if it learns nothing from feedback."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.weights: Weights = {}
         self.store = PolicyStore(max(self.store_width, 1))
 
     def answer(self, query: Query) -> Proposal:

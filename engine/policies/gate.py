@@ -4,17 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
 
+from engine.arrays import Array
 from engine.errors import InputError
 
 SHIPPED = Path(__file__).with_name("gate.npz")
 LAYERS = ("neighbour", "summary", "trust", "candidate", "context", "hidden", "verdict")
-Array: TypeAlias = Any
-"""A numpy array when drafting and a torch tensor when training: the one forward pass serves both."""
 
 
 @dataclass(frozen=True)

@@ -2,30 +2,24 @@
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, first_occurrences, softmax
+from engine.arrays import Floats, Ints, distinct_counts, softmax
 from engine.memory.datastore import Neighbours
 from engine.memory.policy_store import Feedback
-from engine.policies.base import Policy, Proposal, Query, mix
+from engine.policies.base import PAPER_SCALE, Policy, Proposal, Query, mix
 
 K = 8
-_SCALE = 100
-"""Brings distances between unit keys to the size that the paper's constants assume."""
 _TEMPERATURE = 10
 _FARTHEST = 100
 _DECAY = 1 / np.array([4, 8, 16, 32, 64, 128, 256, 256], np.float32)
 
 
-def distinct_counts(tokens: Ints) -> Ints:
-    return first_occurrences(tokens).cumsum(1)
-
-
 def situations(neighbours: Neighbours) -> Floats:
     counts = distinct_counts(neighbours.records["token"])
-    return np.hstack([_SCALE * neighbours.distances * _DECAY, counts * _DECAY[::-1]], dtype=np.float32)
+    return np.hstack([PAPER_SCALE * neighbours.distances * _DECAY, counts * _DECAY[::-1]], dtype=np.float32)
 
 
 def _shares(neighbours: Neighbours) -> Floats:
-    return softmax(-_SCALE * neighbours.distances / _TEMPERATURE)
+    return softmax(-PAPER_SCALE * neighbours.distances / _TEMPERATURE)
 
 
 class KoK(Policy):
@@ -41,7 +35,7 @@ class KoK(Policy):
     def weight(self, neighbours: Neighbours) -> Floats:
         distances, outcomes = self.store.search(situations(neighbours), K)
         weight = (softmax(-distances / _TEMPERATURE) * outcomes["label"]).sum(1)
-        near: Floats = np.where(weight > 0.99, 0.9999, weight) * (_SCALE * neighbours.distances[:, 0] <= _FARTHEST)
+        near: Floats = np.where(weight > 0.99, 0.9999, weight) * (PAPER_SCALE * neighbours.distances[:, 0] <= _FARTHEST)
         return near
 
     def review(self, query: Query, target: Ints) -> Feedback | None:
@@ -53,4 +47,4 @@ class KoK(Policy):
         return Feedback.of(situations(neighbours), neighbours.records, helped)
 
     def describe(self) -> str:
-        return f"k:{K}|T:{_TEMPERATURE / _SCALE}"
+        return f"k:{K}|T:{_TEMPERATURE / PAPER_SCALE}"

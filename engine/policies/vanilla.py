@@ -6,6 +6,7 @@ from engine.policies.base import Policy, Proposal, Query, mix
 
 class Vanilla(Policy):
     uses_datastore = True
+    has_dials = True
 
     def propose(self, query: Query) -> Proposal:
         neighbours = query.nearest(self.settings.k)

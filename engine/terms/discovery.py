@@ -47,7 +47,7 @@ class Correction:
         found = {
             each.term.source: ""
             for each in termbase.find(self._shown)
-            if each.term.entry_id and not termbase.uses(each, self._text)
+            if each.choices and each.term.entry_id and not termbase.uses(each, self._text)
         }
         if len(self._changed) > _MOST_WORDS + self._tolerated:
             return found

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import regex
+
 from engine.languages import LanguagePair
 from engine.memory.terms import Term
 from engine.models.vocabulary import Span
@@ -14,7 +16,8 @@ from engine.text.lexicon import WORD, fold, lemma, stem
 class Occurrence:
     span: Span
     choices: list[Term]
-    """The term in force, then its synonyms in the glossary."""
+    """The term in force, then its synonyms in the glossary. There may be none."""
+    forbidden: list[Term]
     is_in_own_number: bool
     """Singular like the term's source, or plural like it."""
 
@@ -50,14 +53,19 @@ class Termbase:
             held[:] = [term for term in held if term.entry_id not in entries]
 
     def taught_by(self, entry: int) -> list[Term]:
-        return [held[0] for held in self._by_key.values() if held and held[0].entry_id == entry and held[0].target]
+        own = (held for held in self._by_key.values() if any(term.entry_id == entry for term in held))
+        return [term for held in own for term in self._in_force(held) if term.entry_id == entry]
 
     def all_for(self, source: str) -> list[Term]:
         return self._by_key.get(self._key(source), [])
 
     @staticmethod
     def _in_force(held: list[Term]) -> list[Term]:
-        return [term for term in held if term.entry_id is None] or [term for term in held[:1] if term.target]
+        """Forbidden ones last."""
+        forbidden, allowed = ([term for term in held if term.forbidden == each] for each in (True, False))
+        barred = {"", *(term.target.casefold() for term in forbidden)}
+        listed = [term for term in allowed if term.entry_id is None]
+        return (listed or [term for term in allowed[:1] if term.target.casefold() not in barred]) + forbidden
 
     def listed(self) -> list[Term]:
         return [term for key in sorted(self._by_key) for term in self._in_force(self._by_key[key])]
@@ -71,9 +79,9 @@ class Termbase:
                 if choices := self._in_force(self._by_key.get(keys[first : first + size], [])):
                     span = words[first].start(), words[first + size - 1].end()
                     if _gaps(text[slice(*span)]) == _gaps(choices[0].source):
-                        found.append(
-                            Occurrence(span, choices, fold(text[: span[1]][-2:]) == fold(choices[0].source[-2:]))
-                        )
+                        allowed, forbidden = ([t for t in choices if t.forbidden == each] for each in (False, True))
+                        in_own_number = fold(text[: span[1]][-2:]) == fold(choices[0].source[-2:])
+                        found.append(Occurrence(span, allowed, forbidden, in_own_number))
                         first += size - 1
                         break
             first += 1
@@ -89,6 +97,27 @@ class Termbase:
             )
             for term in occurrence.choices
         )
+
+    def forbidden_in(self, occurrence: Occurrence, target: str) -> list[Span]:
+        """As whole words, in any inflection, and not as part of a term that is allowed."""
+
+        def places(terms: list[Term]) -> list[Span]:
+            forms = {
+                form
+                for term in terms
+                for own_number in (True, False)
+                for form in [term.target, *term_forms(term.target, self._pair.bases[1], own_number)]
+            }
+            return (
+                [each.span() for each in regex.finditer(r"(?i)(?<!\w)\L<forms>(?!\w)", target, forms=forms)]
+                if forms
+                else []
+            )
+
+        if not (found := places(occurrence.forbidden)):
+            return []
+        allowed = places(occurrence.choices)
+        return [span for span in found if not any(start <= span[0] and span[1] <= end for start, end in allowed)]
 
 
 def _gaps(text: str) -> list[str]:

@@ -45,8 +45,10 @@ class Attempt:
         """Make the repairs that need no second try. The text stays as the model sees it, with stand-ins."""
         sentence, self.rendering = self.sentence, Rendering()
         rendering = self.rendering
-        for choice in self.hypothesis.choices:
-            rendering.append(sentence.vocabulary.spelling(choice.token), choice)
+        for text, choice in zip(
+            sentence.vocabulary.spell(self.hypothesis.tokens), self.hypothesis.choices, strict=True
+        ):
+            rendering.append(text, choice)
         rendering.typed = self.typed
         if sentence.quoted and not self.edited:
             rendering.edit((*quote.span(), "") for quote in _QUOTES.finditer(rendering.text))
@@ -131,7 +133,7 @@ class Attempt:
         if sentence.shouted:
             self._shout(0, len(rendering.text))
         names = [name for name in STAND_IN.finditer(rendering.text) if name[0] in sentence.stand_ins]
-        edits = [(*name.span(), sentence.stand_ins[name[0]]) for name in names]
+        edits = [(*sentence.unpadded(name), sentence.stand_ins[name[0]]) for name in names]
         if marks:
             codes = [code for required in sentence.required for code in _occurrences(required, rendering.text)]
             for start, end, text in place_marks(sentence, marks, rendering.text, self.align()):

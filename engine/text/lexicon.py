@@ -51,6 +51,12 @@ def is_content(word: str, language: str) -> bool:
     return len(word) > 1 and word.isalpha() and word.casefold() not in function_words(language)
 
 
+def is_name(word: str, source_language: str, language: str) -> bool:
+    """For a capitalised word without its source: a name is about as common in the source language as in its own."""
+    ours, theirs = per_million(word, language, rare=True), per_million(word, source_language, rare=True)
+    return not word.istitle() or (theirs > 0.3 * ours and word.casefold() not in function_words(language))
+
+
 @lru_cache(65536)
 def stem(word: str, language: str) -> str:
     import snowballstemmer

@@ -1,6 +1,7 @@
 """Numbers keep their value, in the notation of the target language."""
 
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cache
 
 import regex
@@ -61,6 +62,11 @@ def _parts(number: str, language: str) -> tuple[list[str], str] | None:
     groups = regex.split(rf"[\s{regex.escape(symbols[1])}]", whole)
     grouped = len(groups) == 1 or (len(groups[0]) <= 3 and groups[0] != "0" and all(len(g) == 3 for g in groups[1:]))
     return (groups, fraction) if grouped and "".join([*groups, fraction]).isdigit() else None
+
+
+def value_of(number: str, language: str) -> Decimal | None:
+    parts = _parts(number, language)
+    return Decimal(f"{''.join(parts[0])}.{parts[1]}") if parts and "".join([*parts[0], parts[1]]).isdecimal() else None
 
 
 def _is_quantity(number: regex.Match[str], groups: list[str], language: str) -> bool:

@@ -7,11 +7,12 @@ import regex
 import sentencex
 
 from engine.models.vocabulary import Span
-from engine.text.spans import Kind, Protected, find_protected
+from engine.text.spans import CUE, Kind, Protected, find_protected
 
 OBJECT = "\ufffc"
-_WRAPPED = regex.compile(r"(?<=[\w,]) ?\r?\n(?=\p{Ll})")
+_WRAPPED = regex.compile(rf"(?<=[\w,]) ?\r?\n(?=\p{{Ll}})| ?{CUE} ?")
 _GAP = regex.compile(r"\s*[\n\r\t\u2028\u2029]\s*|\s{3,}")
+INLINE_CODE = regex.compile(r"<\d+/>")
 _LETTER = regex.compile(r"\p{L}")
 
 
@@ -88,7 +89,16 @@ class Plain:
             goes_on = self.has_words(start + at, end) or not self.text[start + at : end].strip(" " + OBJECT)
             if ends_word and goes_on and self.has_words(cuts[-1], start + at):
                 cuts.append(start + at)
-        return [self.trimmed(*span) for span in pairwise([*cuts, end]) if self.has_words(*span)]
+        return [self._within_codes(*self.trimmed(*span)) for span in pairwise([*cuts, end]) if self.has_words(*span)]
+
+    def _within_codes(self, start: int, end: int) -> Span:
+        """A document's code that clings to a sentence's first word or closing mark is no part of the sentence."""
+        codes = {span.start for span in self.within(start, end) if INLINE_CODE.fullmatch(span.text)}
+        while start in codes and (start + 1 in codes or self.text[start + 1].isalpha()):
+            start += 1
+        while end - 1 in codes and (end - 2 in codes or self.text[end - 2] in ".!?"):
+            end -= 1
+        return self.trimmed(start, end)
 
     def trimmed(self, start: int, end: int) -> Span:
         text = self.text[start:end]

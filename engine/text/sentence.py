@@ -13,9 +13,9 @@ from engine.languages import LanguagePair
 from engine.memory.passages import Source
 from engine.models.vocabulary import Span, Vocabulary
 from engine.text import case
-from engine.text.lexicon import WORD
+from engine.text.lexicon import WORD, is_content, is_name
 from engine.text.numbers import NUMBER, digits
-from engine.text.plain import OBJECT, Plain
+from engine.text.plain import INLINE_CODE, OBJECT, Plain
 from engine.text.spans import Kind, Protected, find_protected
 
 STAND_IN = regex.compile(r"X\d+")
@@ -24,6 +24,13 @@ _PLACEHOLDER_OR_NAME = (Kind.PLACEHOLDER, Kind.NAME)
 
 def _digest(text: str) -> int:
     return zlib.crc32(text.casefold().encode(errors="replace")) or 1
+
+
+def _clings(span: Protected, text: str) -> tuple[bool, bool]:
+    """On which sides a stand-in needs a space that the text lacks, so that the words beside it can be read."""
+    before, after = text[max(span.start - 1, 0) : span.start], text[span.end : span.end + 1]
+    is_code = bool(INLINE_CODE.fullmatch(span.text))
+    return is_code and before.isalnum(), after.isdigit() or (is_code and after.isalpha())
 
 
 @dataclass(frozen=True)
@@ -81,8 +88,8 @@ class Sentence:
             first, last = span.start - start, span.end - start
             if self.cautious or span.kind not in _PLACEHOLDER_OR_NAME:
                 stand_ins[name := next(names)] = span.text
-                glued = text[last : last + 1].isdigit()
-                shown[first:last] = [name + " " * glued, *[""] * (last - first - 1)]
+                before, after = _clings(span, self.plain.text)
+                shown[first:last] = [" " * before + name + " " * after, *[""] * (last - first - 1)]
             else:
                 shown[first:last] = span.text
         if self.quoted:
@@ -102,6 +109,14 @@ class Sentence:
         """What a translation must contain, once for each time that it is listed, as the model sees it."""
         copied = [] if self.cautious else [span.text for span in self._spans if span.kind in _PLACEHOLDER_OR_NAME]
         return [*self.stand_ins, *copied]
+
+    def unpadded(self, name: regex.Match[str]) -> Span:
+        """A stand-in's place in a translation, with the spaces that were added to a code for the model's sake."""
+        original, text, (start, end) = self.stand_ins[name[0]], name.string, name.span()
+        own = next(span for span in self._spans if span.text == original)
+        before, after = _clings(own, self.plain.text) if INLINE_CODE.fullmatch(original) else (False, False)
+        before, after = before and text[start - 1 : start] == " ", after and text[end : end + 1] == " "
+        return start - before, end + (after and not before)  # two words stay apart
 
     def shown_offset(self, offset: int) -> int:
         return sum(map(len, self._shown[0][: max(offset - self.span[0], 0)]))
@@ -135,7 +150,8 @@ class Sentence:
         recase = self.shouted and case.lower(text[slice(*span)]) != text[slice(*span)]
         for each in target.within(*span):
             name = next((name for name, original in unused.items() if original == each.text), None)
-            parts += [text[done : each.start], name or each.text]
+            before, after = _clings(each, text)
+            parts += [text[done : each.start], " " * before + name + " " * after if name else each.text]
             unused.pop(name or "", None)
             done = each.end
         parts.append(text[done : span[1]])
@@ -147,10 +163,13 @@ class Sentence:
             disguised = disguised.replace(original, name, 1)
         return disguised
 
-    def bindings(self, target: str, tokens: list[int]) -> Ints:
+    def bindings(self, target: str, tokens: list[int], is_copy: bool = False) -> Ints:
         """For each token of a disguised target, the digest of the number or copied name that it is part of, or 0."""
-        digests = np.zeros(len(target) + 2, np.int64)
+        digests, language = np.zeros(len(target) + 2, np.int64), self.pair.bases[1]
         names = {word for word in WORD.findall(self.shown) if not word.islower()}
+        names |= {word for word in WORD.findall(self.shown.lower()) if len(word) < 5 and is_content(word, language)}
+        if is_copy:
+            names = {word for word in names if is_name(word, *self.pair.bases)}
         bound = [
             (word.span(), word[0]) for word in WORD.finditer(target) if word[0] in names or STAND_IN.fullmatch(word[0])
         ]
@@ -160,5 +179,5 @@ class Sentence:
                 bound.append(((span.start, span.end), span.text))
         for (start, end), text in bound:
             digests[start + 1 : end + 1] = _digest(text)
-        starts = np.cumsum([0, *(len(self.vocabulary.spelling(token)) for token in tokens[:-1])])
+        starts = np.cumsum([0, *map(len, self.vocabulary.spell(tokens[:-1]))])
         return np.maximum.reduceat(digests, starts)

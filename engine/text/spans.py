@@ -1,5 +1,6 @@
 """Finding what must come through a translation unchanged."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 
@@ -27,6 +28,8 @@ class Protected:
     kind: Kind
 
 
+CUE = "<cue/>"
+"""Where one subtitle gives way to the next. Like a line break inside a sentence, it is no tag."""
 _BLOCK_TAGS = frozenset(
     ["br", "p", "div", "li", "ul", "ol", "table", "tr", "td", "th", "hr", "h1", "h2", "h3", "h4", "h5", "h6"]
 )
@@ -34,7 +37,8 @@ _PRINTF = r"%(?:\d+\$)?[-+#0]?(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh|h|ll|l|z)?[sdiuf
 _PATH_END = r"[\w*/\\]"
 _PROTECTED = regex.compile(
     rf"""
-      (?P<tag> <(?P<slash>/?) (?P<element>[A-Za-z][\w:.-]*|\d+) (?:\s+[\w:.-]+=(?:"[^"<]*"|'[^'<]*'|[^\s<>]+))* \s*/?> )
+      (?P<tag> <(?!cue/>)(?P<slash>/?) (?P<element>[A-Za-z][\w:.-]*|\d+)
+        (?:\s+[\w:.-]+=(?:"[^"<]*"|'[^'<]*'|[^\s<>]+))* \s*/?> )
     | (?P<emoji> (?: (?=\p{{Emoji_Presentation}}|\p{{Emoji}}[\ufe0f\u20e3]|[\u2600-\u27bf]) \X )+ )
     | (?P<opaque>
         `[^`\n]{{1,200}}` | <!--[^<>]*--> | &(?:[a-zA-Z]{{2,8}}|\#\w{{1,7}});
@@ -67,7 +71,7 @@ def find_protected(text: str) -> list[Protected]:
         if not match["tag"]:
             continue
         element = match["element"].lower()
-        if element in _BLOCK_TAGS:
+        if element in _BLOCK_TAGS or element.rstrip("0123456789") == "br":
             span.kind = Kind.BLOCK
         elif not match["slash"]:
             unclosed += [] if span.text.endswith("/>") else [(element, span)]
@@ -76,6 +80,31 @@ def find_protected(text: str) -> list[Protected]:
                 pass
             opening[1].kind, span.kind = Kind.OPENING, Kind.CLOSING
     return found
+
+
+def is_paired(span: Protected) -> bool:
+    return span.kind in (Kind.OPENING, Kind.CLOSING)
+
+
+def tags(text: str) -> list[Protected]:
+    return [span for span in find_protected(text) if span.text.startswith("<")] if "<" in text else []
+
+
+def retagged(text: str, replacement: Callable[[Protected], str]) -> str:
+    parts, done = [], 0
+    for tag in tags(text):
+        parts += [text[done : tag.start], replacement(tag)]
+        done = tag.end
+    return "".join(parts) + text[done:]
+
+
+def without_tags(text: str) -> str:
+    return retagged(text, lambda tag: "").replace(f" {CUE}", "")
+
+
+def skeleton(text: str) -> str:
+    """What two segments share if they differ only in their tags. A tag that stands alone may stand for a word."""
+    return retagged(text, lambda tag: "" if is_paired(tag) else "\ufffc").replace(f" {CUE}", "")
 
 
 def codes(text: str) -> list[str]:

@@ -69,11 +69,22 @@ def upgrade() -> None:
         *_required(sa.BigInteger, "pair_digest", primary_key=True, autoincrement=False),
         *_required(sa.DateTime, "forgotten"),
     )
-    _numbered("glossary", *_required(sa.Text, "source", "target"), *_required(sa.DateTime, "recorded"))
+    _numbered(
+        "glossary",
+        *_required(sa.Text, "source", "target", "note"),
+        *_required(sa.Boolean, "forbidden"),
+        *_required(sa.DateTime, "recorded"),
+    )
     op.create_table(
         "dropped_terms",
         _owner("entries", "entry_id", primary_key=True),
         *_required(sa.Text, "source", primary_key=True),
+    )
+    op.create_table(
+        "weights",
+        *_required(sa.Text, "name", "fingerprint", primary_key=True),
+        *_required(sa.DateTime, "trained"),
+        *_required(sa.LargeBinary, "data"),
     )
     _derived("encodings", *_required(sa.JSON, "lengths"), *_required(sa.LargeBinary, "sources", "positions", "vectors"))
     _derived(
