@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.errors import InputError
+from workbench.formats.document import Target
 from workbench.formats.documents import open_document
 from workbench.formats.files import languages_in_name
 from workbench.formats.pairs import read_pairs
@@ -100,8 +101,8 @@ def test_an_export_runs_no_formula(text):
 )
 def test_a_document_keeps_what_was_not_edited(name, text, expected):
     document = open_document(written(text, name))
-    assert document.render([segment.target for segment in document.segments]) == text
-    assert document.render(["Eins", "Zwei", ""]) == expected
+    assert document.render({}, "de").data.decode() == text
+    assert document.render({0: Target("Eins"), 1: Target("Zwei")}, "de").data.decode() == expected
 
 
 @pytest.mark.parametrize(

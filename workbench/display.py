@@ -23,3 +23,8 @@ def restored(text: str, *originals: str) -> str:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def segments(indices: list[int]) -> str:
+    listed = ", ".join(str(index + 1) for index in indices[:20]) + ", …" * (len(indices) > 20)
+    return f"segment{'s' * (len(indices) > 1)} {listed}"

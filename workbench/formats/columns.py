@@ -26,7 +26,13 @@ _ROLES = {
         "pe",
     ),
     "draft": ("draft", "mt", "machine translation"),
+    "state": ("state", "status", "usage"),
+    "forbidden": ("forbidden",),
+    "note": ("note", "notes", "comment", "comments", "description", "definition"),
+    "key": ("context", "key", "msgctxt", "resource id", "string id"),
+    "limit": ("max length", "maximum length", "length limit", "limit"),
 }
+_CONFIRMED = ("confirmed", "translated", "reviewed", "approved", "signed off", "signed-off", "final", "done", "locked")
 _HEADER_WITHIN = 10
 
 
@@ -37,6 +43,17 @@ class Columns:
     draft: int | None = None
     first_row: int = 0
     languages: tuple[str, str] | tuple[None, None] = (None, None)
+    state: int | None = None
+    forbidden: int | None = None
+    note: int | None = None
+    key: int | None = None
+    limit: int | None = None
+
+    def state_of(self, row: Row) -> str:
+        return row[self.state].strip().lower()
+
+    def is_confirmed(self, row: Row) -> bool:
+        return self.state_of(row) in _CONFIRMED
 
 
 @cache
@@ -58,17 +75,19 @@ def _header(row: Row, index: int, wanted: tuple[str | None, str | None]) -> Colu
     names = [re.sub(r"[\W_]+", " ", cell).strip().lower() for cell in row.cells]
     roles = {role: i for i, name in reversed(list(enumerate(names))) for role in _ROLES if name in _ROLES[role]}
     if "source" in roles and "target" in roles:
-        return Columns(roles["source"], roles["target"], roles.get("draft"), index + 1)
+        return Columns(**roles, first_row=index + 1)  # type: ignore[arg-type]
     tags = {i: tag for i, cell in enumerate(row.cells) if len(cell) < 20 and (tag := _language(cell))}
     places = {tag[:2]: i for i, tag in reversed(tags.items())}
     ours, theirs = ((tag or "").lower()[:2] for tag in wanted)
     if ours in places and theirs in places:
         source, target = places[ours], places[theirs]
-    elif len(places) == 2 == row.width and not all(wanted):
+    elif len(places) == 2 == row.width - len(roles) and not all(wanted):
         source, target = sorted(places.values())
     else:
         return None
-    return Columns(source, target, None, index + 1, (tags[source], tags[target]))
+    return Columns(
+        **roles | {"source": source, "target": target}, first_row=index + 1, languages=(tags[source], tags[target])
+    )
 
 
 def _check_direction(rows: list[Row], name: str, wanted: tuple[str | None, str | None]) -> None:
@@ -88,8 +107,8 @@ def _check_direction(rows: list[Row], name: str, wanted: tuple[str | None, str |
         )
 
 
-def find_columns(table: Table, name: str, wanted: tuple[str | None, str | None], is_log: bool = False) -> Columns:
-    """By a header, which a title may precede. Without one: source and target, or source, draft and post-edit."""
+def find_columns(table: Table, name: str, wanted: tuple[str | None, str | None], third: str | None = None) -> Columns:
+    """By a header, which a title may precede. Without one: source and target, then a `third`: draft or note."""
     filled = [(i, row) for i, row in enumerate(table.rows) if row.width]
     for index, row in filled[:_HEADER_WITHIN]:
         if header := _header(row, index, wanted):
@@ -100,11 +119,11 @@ def find_columns(table: Table, name: str, wanted: tuple[str | None, str | None],
     if len(rows) and all(not row[0].strip() for row in rows):
         raise InputError(f"{name}: the first column is empty. Remove it, or add a header row: source, target.")
     wide = [row for row in rows if row.width > 2]
-    if not wide:
+    if not wide or (third == "note" and all(row.width == 3 for row in wide)):
         _check_direction(rows[:200], name, wanted)
-        return Columns()
-    alike = sum(fuzz.ratio(row[1], row[2]) for row in wide[:200]) > 50 * len(wide[:200])
-    if 2 * len(wide) > len(rows) and all(row.width == 3 for row in wide) and (is_log or alike):
+        return Columns(note=2)
+    alike = third != "note" and sum(fuzz.ratio(row[1], row[2]) for row in wide[:200]) > 50 * len(wide[:200])
+    if 2 * len(wide) > len(rows) and all(row.width == 3 for row in wide) and (third == "draft" or alike):
         return Columns(0, 2, 1)
     widest = max(wide, key=lambda row: row.width)
     raise InputError(

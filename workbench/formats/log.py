@@ -1,48 +1,41 @@
 """Emenda's own log: JSON Lines, an entry to a line, with drafts and history."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from engine.errors import InputError
 from engine.languages import LanguagePair
-from engine.memory.entry import Context, Entry, Job, Kind, Pair
+from engine.memory.entry import Context, Entry, Job, Kind, Pair, Record
+from workbench.formats.files import Languages, at_line, lines, read_text
 
 VERSION = 1
 
 
-@dataclass(frozen=True)
-class Record:
-    """A pair, and how it came into a memory."""
-
-    pair: Pair
-    kind: Kind = Kind.CONFIRMED
-    job: Job | None = None
-    replaced: bool = False
-
-
-def to_json(entry: Entry) -> dict[str, Any]:
+def describe(record: Record) -> dict[str, Any]:
+    pair, job = record.pair, record.job
     return {
-        "id": entry.id,
-        "source": entry.source,
-        "target": entry.target,
-        "draft": entry.draft,
-        "kind": entry.kind.value,
-        "job": entry.job and entry.job.name,
-        "job_key": entry.job and entry.job.key,
-        "segment": entry.segment,
-        "context": {name: value for name, value in asdict(entry.context).items() if value is not None},
-        "date": entry.date and entry.date.isoformat(),
-        "recorded": entry.recorded.isoformat(),
-        "author": entry.author,
-        "replaced": entry.replaced,
+        "source": pair.source,
+        "target": pair.target,
+        "kind": record.kind.value,
+        "job": job and job.name,
+        "job_key": job and job.key,
+        "segment": pair.segment,
+        "context": {name: value for name, value in asdict(pair.context).items() if value is not None},
+        "date": pair.date and pair.date.isoformat(),
+        "author": pair.author,
     }
 
 
-def to_line(entry: Entry, pair: LanguagePair) -> str:
-    fields = {"version": VERSION, "from": pair.source, "to": pair.target} | to_json(entry)
-    line = json.dumps(fields, ensure_ascii=False)
+def to_json(entry: Entry) -> dict[str, Any]:
+    history = {"draft": entry.draft, "recorded": entry.recorded.isoformat(), "replaced": entry.replaced}
+    return {"id": entry.id} | describe(Record(entry, entry.kind, entry.job)) | history
+
+
+def to_line(fields: dict[str, Any], pair: LanguagePair) -> str:
+    line = json.dumps({"version": VERSION, "from": pair.source, "to": pair.target} | fields, ensure_ascii=False)
     for breaking in "\x85\u2028\u2029":  # legal in JSON, but some readers cut lines there
         line = line.replace(breaking, f"\\u{ord(breaking):04x}")
     return line + "\n"
@@ -54,7 +47,7 @@ def _text(fields: dict[str, Any], name: str) -> str | None:
     return value
 
 
-def from_line(line: str) -> tuple[Record, tuple[str | None, str | None]]:
+def _from_line(line: str) -> tuple[Record, Languages]:
     """Only `source` and `target` are required. Also returns the line's languages."""
     try:
         fields = {name.lower(): value for name, value in json.loads(line).items()}
@@ -74,6 +67,19 @@ def from_line(line: str) -> tuple[Record, tuple[str | None, str | None]]:
         kind = Kind(fields.get("kind", Kind.CONFIRMED))
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"This is not a line of an Emenda log ({error}).") from error
-    pair.check()
     record = Record(pair, kind, Job(job, _text(fields, "job_key")) if job else None, fields.get("replaced") is True)
+    record.check()
     return record, (_text(fields, "from"), _text(fields, "to"))
+
+
+def read(path: Path) -> tuple[list[Record], Languages]:
+    records, stated = [], set()
+    for number, (line, _) in enumerate(lines(read_text(path).removeprefix("\ufeff")), 1):
+        if line.strip():
+            with at_line(path, number):
+                record, languages = _from_line(line)
+                stated |= {languages} if all(languages) else set()
+                if len(stated) > 1:
+                    raise InputError("The languages change here. A log holds one language pair.")
+            records.append(record)
+    return records, next(iter(stated), (None, None))

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from engine.errors import InputError
-from workbench.formats.files import lines
+from workbench.formats.files import BOM, lines
 
-BOM = "\ufeff"
 _FORMULA = re.compile(r"'*(?:=|[-+@].*(?:\w\(|\|.*!))")
 _SEPARATOR_LINE = re.compile(r"sep=([,;\t])(?:\r\n|\n|\r)", re.IGNORECASE)
 _TITLE_ROWS = 6
@@ -20,6 +19,8 @@ class Row:
     line: int
     cells: list[str]
     ending: str = "\n"
+    raw: str | None = None
+    """As it stood in a quoted table, until a cell changes."""
 
     def __getitem__(self, column: int | None) -> str:
         """A cell's text, without the apostrophe that kept a spreadsheet from running it."""
@@ -27,7 +28,7 @@ class Row:
         return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
     def __setitem__(self, column: int, text: str) -> None:
-        self.cells += [""] * (column + 1 - len(self.cells))
+        self.cells, self.raw = self.cells + [""] * (column + 1 - len(self.cells)), None
         self.cells[column] = "'" + text if _FORMULA.match(text) else text
 
     @classmethod
@@ -66,17 +67,17 @@ class Table:
 
     def text(self) -> str:
         """Without quoting if that reads back the same: most tools take TSV as it stands."""
-        if not self.quoted:
+        if not self.quoted and self.separator == "\t":
             plain = "".join("\t".join(row.cells) + row.ending for row in self.rows)
             read = Table.parse(plain, "").rows if "\t" in plain else self.rows
             if [row.cells for row in read] == [row.cells for row in self.rows]:
                 return self.preamble + plain
-        out = io.StringIO()
+        return self.preamble + "".join(row.raw or self._quoted(row) for row in self.rows)
+
+    def _quoted(self, row: Row) -> str:
         quoting = csv.QUOTE_ALL if self.separator == "\t" else csv.QUOTE_MINIMAL
-        ending = self.rows[0].ending or "\n" if self.rows else "\n"
-        writer = csv.writer(out, delimiter=self.separator, quoting=quoting, lineterminator=ending)  # type: ignore[arg-type]
-        writer.writerows(row.cells for row in self.rows)
-        return self.preamble + out.getvalue()
+        csv.writer(out := io.StringIO(), delimiter=self.separator, quoting=quoting).writerow(row.cells)  # type: ignore[arg-type]
+        return out.getvalue().removesuffix("\r\n") + row.ending
 
 
 def _quoted_rows(text: str, separator: str) -> list[Row] | None:
@@ -84,9 +85,11 @@ def _quoted_rows(text: str, separator: str) -> list[Row] | None:
     if not re.fullmatch(rf'(?:(?:"(?:[^"]++|"")*+"|[^"{separator}\r\n]*+)(?:[{separator}\r\n]|\Z))*+', text):
         return None
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
-    ending = "\r\n" if text.endswith("\r\n") else "\n"
-    return [Row(reader.line_num, cells, ending) for cells in reader]
+    reader, rows = csv.reader(physical := io.StringIO(text, newline="").readlines(), delimiter=separator), list[Row]()
+    for cells in reader:
+        raw = "".join(physical[rows[-1].line if rows else 0 : reader.line_num])
+        rows.append(Row(reader.line_num, cells, raw[len(raw.rstrip("\r\n")) :], raw))
+    return rows
 
 
 def _was_quoted(text: str, plain: Sequence[Row], quoted: Sequence[Row]) -> bool:

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from engine.memory.entry import Kind, Pair
+from engine.memory.entry import Kind, Pair, Record
 from engine.progress import Progress, silent
 from engine.translator import Translator
-from workbench.formats.log import Record
 from workbench.replay.interaction import actions
 
 
@@ -32,6 +31,9 @@ def replay(
 ) -> Replayed:
     result = Replayed(actions=0 if ksmr else None)
     for done, record in enumerate(records, 1):
+        if record.kind is Kind.MONOLINGUAL:  # there is nothing to draft
+            translator.import_records([record])
+            continue
         pair, start = record.pair, time.perf_counter()
         draft = translator.translate(pair.source, context=pair.context).text
         result.draft_seconds += time.perf_counter() - start
@@ -42,7 +44,7 @@ def replay(
             result.actions += actions(draft, pair.target, partial(_complete, translator, pair))
         start = time.perf_counter()
         if record.kind is Kind.IMPORTED:
-            translator.import_pairs([pair], record.job)
+            translator.import_records([record])
         else:
             translator.learn(
                 pair.source,
