@@ -1,5 +1,6 @@
 """The commands that put text into a memory, or derive its keys: `memory add`, `import` and `rebuild`."""
 
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,7 +13,7 @@ from workbench.cli.console import progress_display, say, show, show_json
 from workbench.display import counted, one_line
 
 if TYPE_CHECKING:
-    from workbench.formats.pairs import PairFile
+    from workbench.formats.skipped import Skipped
 
 
 def add(
@@ -43,45 +44,63 @@ def add(
         say(one_line(f"New term: {term.source} → {term.target}. `emenda terms drop` takes it out."))
 
 
-def mention_incomplete(file: "PairFile") -> None:
-    if lines := file.incomplete:
-        listed = ", ".join(map(str, lines[:10])) + ", …" * (len(lines) > 10)
-        say(f"{file.path}: skipped {counted(len(lines), 'row')} without a source or a target (line {listed}).")
+def mention_skipped(path: Path, skipped: "Skipped") -> None:
+    for message in skipped.messages():
+        say(f"{path}: {message}")
 
 
 def import_(
-    files: Annotated[list[Path], Argument(help="TSV or CSV (source, then target), or Emenda's log.")],
+    files: Annotated[list[Path], Argument(help="TMX, a bilingual document, Emenda's log, or a datastore.")],
+    monolingual: Annotated[bool, Option("--monolingual", help="The files hold target-language text alone.")] = False,
+    reverse_model: Annotated[
+        str | None, Option("--reverse-model", metavar="ID|FOLDER", help="Back-translate monolingual text with this.")
+    ] = None,
+    any_region: o.AnyRegionOption = False,
     revive: Annotated[bool, Option("--revive", help="Also take pairs that were forgotten.")] = False,
     memory: o.MemoryOption = None,
     source: o.FromOption = None,
     target: o.ToOption = None,
     model: o.ModelOption = None,
+    device: o.DeviceOption = "cpu",
     as_json: o.JsonOption = False,
 ) -> None:
-    """Import translated pairs. Each file goes in whole or not at all, and never twice."""
-    from engine.memory.entry import Job
-    from workbench.formats.pairs import read_pairs
+    """Import translations. Each file goes in whole or not at all, and never twice."""
+    from workbench.formats.imports import read_import, read_monolingual
 
+    if reverse_model and not monolingual:
+        raise InputError("--reverse-model is for --monolingual text.")
     known = o.known_languages(memory, source, target)
-    read = [read_pairs(path, *known) for path in files]
-    stated = [o.languages((source, target), file.languages) for file in read]
+    with progress_display() as progress:
+        read = [
+            read_monolingual(path, known, reverse_model)
+            if monolingual
+            else read_import(path, known, any_region, progress)
+            for path in files
+        ]
+    stated = [o.languages((source, target), each.languages) for each in read]
     languages = next((each for each in stated if all(each)), stated[0])
-    results = []
+    path, results = o.memory_path(memory, *languages), []
+    if not (model or path.exists() or os.environ.get("EMENDA_MODEL")):
+        model = next(filter(None, (each.model for each in read)), None)
     with (
         progress_display() as progress,
-        o.Engine(model, "none").open(o.memory_path(memory, *languages), *languages, progress) as translator,
+        o.Engine(model, "none", device=device).open(path, *languages, progress) as translator,
     ):
-        for each in stated:
-            translator.memory.pair_for(*each)
-        for file in read:
-            report = translator.memory.import_pairs(file.pairs, Job(file.path.name), revive, progress)
-            results.append({"file": str(file.path), "incomplete": len(file.incomplete)} | asdict(report))
-            mention_incomplete(file)
-            told = [
-                f"{one_line(file.path.name)}: imported {counted(report.added, 'pair')} into {translator.memory.name}"
-            ]
+        name = translator.memory.name
+        for own in stated:
+            translator.memory.pair_for(*own)
+        if monolingual and not reverse_model and "uda" not in translator.memory.trained():
+            say(f"{name} has no adapters, so the text is its own source (the copy baseline), which helps little.")
+            say(f"`emenda train uda --pairs FILE --memory {name}` fits them, and builds these keys again.")
+        for file, each in zip(files, read, strict=True):
+            report = each.run(translator, revive)
+            results.append({"file": str(file), "skipped": each.skipped.counts} | asdict(report))
+            what = counted(report.added, "sentence" if monolingual else "pair")
+            told = [f"{one_line(file.name)}: imported {what} into {name}"]
             told += [f"{report.duplicates:,} already there"] * bool(report.duplicates)
             told += [f"{report.forgotten:,} forgotten earlier (--revive takes them)"] * bool(report.forgotten)
+            told += [f"{each.skipped.counts.total():,} skipped"] * bool(each.skipped.counts)
+            mention_skipped(file, each.skipped)
             if not as_json:
                 show("; ".join(told) + ".")
         translator.build_missing_keys()
@@ -94,6 +113,7 @@ def rebuild(
     source: o.FromOption = None,
     target: o.ToOption = None,
     model: o.ModelOption = None,
+    device: o.DeviceOption = "cpu",
 ) -> None:
     """Derive keys and terms again, or change the model."""
     if model == "none":
@@ -102,7 +122,7 @@ def rebuild(
         path = held.path
     with (
         progress_display() as progress,
-        o.Engine(model).open(path, source, target, progress, rebuild=True) as translator,
+        o.Engine(model, device=device).open(path, source, target, progress, rebuild=True) as translator,
     ):
         summary = translator.memory.summary()
     show(f"Rebuilt {summary.name} with {summary.model}: {counted(summary.keys, 'key')}.")

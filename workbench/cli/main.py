@@ -7,18 +7,27 @@ import sys
 import typer
 
 from engine.errors import EmendaError
-from workbench.cli import edit, memory, replay, terms, train, translate
+from workbench.cli import edit, memory, replay, review, terms, train, translate
 from workbench.cli.console import say
+from workbench.cli.options import with_engine
 
 app = typer.Typer(
-    help="Post-edit machine translation that learns from each correction. Start with: emenda demo",
-    no_args_is_help=True,
+    help="Post-edit machine translation that learns from each correction. Try `emenda demo`, or `emenda` alone.",
+    callback=edit.start,
+    invoke_without_command=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (edit.demo, edit.edit, translate.translate, replay.replay):
+for command in (
+    edit.demo,
+    edit.edit,
+    translate.translate,
+    with_engine(without="policy")(replay.replay),
+    review.check,
+    review.stats,
+):
     app.command()(command)
 app.add_typer(memory.app, name="memory")
 app.add_typer(terms.app, name="terms")

@@ -1,5 +1,6 @@
 """`emenda memory`: the commands that need no model, and the group itself."""
 
+import shutil
 import sys
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -14,7 +15,7 @@ from engine.errors import EmendaError, InputError
 from engine.memory.location import named_memories
 from workbench.cli import importing
 from workbench.cli import options as o
-from workbench.cli.console import say, show, show_json
+from workbench.cli.console import progress_display, say, show, show_json
 from workbench.display import counted, one_line
 
 if TYPE_CHECKING:
@@ -60,6 +61,7 @@ def _show_entries(entries: Iterable["Entry"], as_json: bool) -> None:
     for entry in entries:
         day, count = (entry.date or entry.recorded).astimezone().date(), count + 1
         origin = (entry.job.name if entry.job else "-") + " (replaced)" * entry.replaced
+        origin += " (monolingual)" * (entry.kind == "monolingual")
         show("\t".join(map(one_line, (str(entry.id), entry.source, entry.target, str(day), origin))))
     return None if count else say("No entries.")
 
@@ -144,7 +146,7 @@ def info(
         facts = asdict(held.summary())
     if as_json:
         return show_json(facts)
-    jobs = facts.pop("jobs")
+    jobs, facts["trained"] = facts.pop("jobs"), ", ".join(facts["trained"]) or None
     for name, value in facts.items():
         show(one_line(f"{name.replace('_', ' ') + ':':22}{'none' if value is None else value}"))
     for name, count in jobs.items():
@@ -178,25 +180,63 @@ def backup(
 @app.command()
 def export(
     out: Path,
-    format_: Annotated[str | None, Option("--format", metavar="F", help="tsv or log. Default: by extension.")] = None,
+    format_: Annotated[
+        str | None,
+        Option(
+            "--format", metavar="F", help="tmx, tsv, csv, log, datastore, knn-box or fairseq. Default: by extension."
+        ),
+    ] = None,
     job: JobOption = None,
     since: SinceOption = None,
     until: UntilOption = None,
     memory: o.MemoryOption = None,
     source: o.FromOption = None,
     target: o.ToOption = None,
+    model: o.ModelOption = None,
+    device: o.DeviceOption = "cpu",
     force: o.ForceOption = False,
 ) -> None:
-    """Write entries as TSV, or as a log with their drafts and history."""
-    from workbench.formats.exports import exporter
-    from workbench.formats.files import write_text
+    """Write entries as text, or as a datastore in a folder. Only the log has drafts and history."""
+    from workbench.formats.exports import TextExport, export_for
+    from workbench.formats.files import check_free
 
-    chosen = exporter(out, format_)
-    with o.open_memory(memory, source, target) as held:
-        check_output(out, held, force)
-        entries = list(held.entries(_selection(job, since, until), chosen.with_history))
-    write_text(out, chosen.render(entries, held.pair))
-    show(f"Wrote {counted(len(entries), 'entry', 'entries')} to {out}.")
+    chosen, selection = export_for(out, format_), _selection(job, since, until)
+    with o.open_memory(memory, source, target) as held, progress_display() as progress:
+        if isinstance(chosen, TextExport):
+            check_output(out, held, force)
+            count = chosen.write(held, out, selection, progress)
+        else:
+            chosen.check_replaceable(out)
+            check_free(out, force, is_folder=True)
+            engine = o.Engine(model, "none", device=device, precision=o.Precision.FP32 if chosen.is_exact else None)
+            with engine.open(held.path, source, target, progress) as translator:
+                count = chosen.write(translator, out, selection, progress)
+    show(f"Wrote {counted(count, 'entry', 'entries')} to {out}.")
+
+
+@app.command()
+def plot(
+    token: Annotated[str, Option("--token", metavar="TEXT", help="Mark the keys of this token.")] = "",
+    memory: o.MemoryOption = None,
+    source: o.FromOption = None,
+    target: o.ToOption = None,
+    as_json: o.JsonOption = False,
+) -> None:
+    """Plot the keys in two dimensions."""
+    from workbench.plots import key_plot
+
+    with (
+        o.open_memory(memory, source, target) as held,
+        progress_display() as progress,
+        o.Engine().open(held.path, source, target, progress) as translator,
+    ):
+        points = translator.key_map(token)
+    width, height = shutil.get_terminal_size()
+    return (
+        show_json(list(map(asdict, points)), None)
+        if as_json
+        else show("\n".join(key_plot(points, token, width, height - 2)))
+    )
 
 
 app.command()(importing.rebuild)

@@ -1,9 +1,12 @@
 """The options that several commands share, and opening what they name."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -20,16 +23,20 @@ if TYPE_CHECKING:
 class Precision(StrEnum):
     INT8 = "int8"
     FP32 = "fp32"
+    BF16 = "bf16"
 
 
 MemoryOption = Annotated[str | None, Option("--memory", metavar="NAME|PATH", help="The memory to use.")]
 FromOption = Annotated[str | None, Option("--from", metavar="LANG", help="The source language.")]
 ToOption = Annotated[str | None, Option("--to", metavar="LANG", help="The target language.")]
 ModelOption = Annotated[str | None, Option("--model", metavar="ID|FOLDER", help="A model, or none for matches alone.")]
-PolicyOption = Annotated[str, Option("--policy", metavar="NAME", help="auto, none, vanilla or kok.")]
-BeamOption = Annotated[int, Option("--beam", metavar="N", help="The beam width, 1 to 8.")]
-PrecisionOption = Annotated[Precision, Option("--precision", case_sensitive=False, help="The model's arithmetic.")]
-GateOption = Annotated[Path | None, Option("--gate", metavar="FILE", help="Weights from `train auto`.")]
+PolicyOption = Annotated[
+    str, Option("--policy", metavar="NAME", help="auto, none, vanilla, kok, adaptive, robust or kster.")
+]
+DeviceOption = Annotated[str, Option("--device", metavar="cpu|cuda", help="Where the model runs.")]
+AnyRegionOption = Annotated[
+    bool, Option("--any-region", help="Also take targets of another region, as fr-CA for fr-FR.")
+]
 JsonOption = Annotated[bool, Option("--json", help="Print JSON.")]
 ForceOption = Annotated[bool, Option("--force", help="Replace an existing output file.")]
 
@@ -71,11 +78,19 @@ def known_languages(memory: str | None, source: str | None, target: str | None) 
 
 @dataclass(frozen=True)
 class Engine:
-    model: str | None = None
-    policy: str = "auto"
-    beam: int = 1
-    precision: Precision = Precision.INT8
-    gate: Path | None = None
+    """The options that choose and tune the translator."""
+
+    model: ModelOption = None
+    policy: PolicyOption = "auto"
+    beam: Annotated[int, Option("--beam", metavar="N", help="The beam width, 1 to 8.")] = 1
+    device: DeviceOption = "cpu"
+    precision: Annotated[
+        Precision | None, Option("--precision", case_sensitive=False, help="Default: int8; on a GPU, bf16.")
+    ] = None
+    k: Annotated[int, Option("--k", metavar="N", help="Neighbours, for vanilla.")] = 8
+    weight: Annotated[float, Option("--lambda", metavar="X", help="λ, for vanilla.")] = 0.3
+    temperature: Annotated[float, Option("--temperature", metavar="X", help="T, for vanilla.")] = 0.1
+    gate: Annotated[Path | None, Option("--gate", metavar="FILE", help="Weights from `train auto`.")] = None
 
     def open(
         self, memory: Path | None, source: str | None, target: str | None, progress: Progress, rebuild: bool = False
@@ -89,8 +104,26 @@ class Engine:
             model=self.model,
             policy=self.policy,
             beam=self.beam,
-            precision="fp32" if self.precision is Precision.FP32 else "int8",
-            settings=Settings(gate=self.gate),
+            precision=self.precision.value if self.precision else None,
+            device=self.device,
+            settings=Settings(self.k, self.temperature, self.weight, self.gate),
             progress=progress,
             rebuild=rebuild,
         )
+
+
+def with_engine(*, without: str = "") -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Turn a command's parameter `engine` into the options of `Engine`. Typer has no groups of options."""
+    options = [each for each in signature(Engine).parameters.values() if each.name != without]
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def run(**given: Any) -> None:
+            command(engine=Engine(**{each.name: given.pop(each.name) for each in options}), **given)
+
+        own = [each for each in signature(command).parameters.values() if each.name != "engine"]
+        run.__signature__ = Signature([*own, *options])  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in [*own, *options]}
+        return run
+
+    return decorate

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -32,16 +32,14 @@ def replay(
     memory: o.MemoryOption = None,
     source: o.FromOption = None,
     target: o.ToOption = None,
-    model: o.ModelOption = None,
-    beam: o.BeamOption = 1,
-    precision: o.PrecisionOption = o.Precision.INT8,
-    gate: o.GateOption = None,
+    engine: o.Engine = o.Engine(),
     as_json: o.JsonOption = False,
     force: o.ForceOption = False,
 ) -> None:
     """Measure the policies: draft, score, then learn each row."""
-    from engine.policies.table import check_policy
-    from workbench.cli.importing import mention_incomplete
+    from engine.memory.entry import Kind
+    from engine.policies.table import POLICIES, check_policy, untrained
+    from workbench.cli.importing import mention_skipped
     from workbench.formats.files import check_free, write_text
     from workbench.formats.pairs import read_pairs
     from workbench.replay import run
@@ -52,15 +50,21 @@ def replay(
     if keep and (memory is None or len(names) > 1):
         raise InputError("--keep needs --memory, and a single policy: a second would find the answers already learnt.")
     files = [read_pairs(log, source, target, is_log=True) for log in logs]
+    if any(all(record.kind is Kind.MONOLINGUAL for record in file.records[:limit]) for file in files):
+        raise InputError("A log holds only monolingual text, and so nothing to draft. Import it instead.")
+    for name in (name for name in names if POLICIES[name].needs_weights):
+        with o.open_memory(memory, source, target) if memory else nullcontext() as held:
+            if not held or name not in held.trained():
+                raise untrained(name, memory or "NAME")
     outputs = {(i, name): drafts / f"{log.stem}.{name}.txt" for i, log in enumerate(logs) for name in names if drafts}
     if len(set(outputs.values())) < len(outputs):
         raise InputError("Two logs have the same name, so their drafts would overwrite each other.")
     for path in outputs.values():
         path.parent.mkdir(parents=True, exist_ok=True)
         check_free(path, force)
-    engine, everything = o.Engine(model, beam=beam, precision=precision, gate=gate), []
+    everything = []
     for i, file in enumerate(files):
-        mention_incomplete(file)
+        mention_skipped(file.path, file.skipped)
         languages, results = o.languages((source, target), file.languages), []
         for name in names:
             with (
@@ -73,7 +77,7 @@ def replay(
             if drafts:
                 write_text(outputs[i, name], "".join(" ".join(draft.splitlines()) + "\n" for draft in replayed.drafts))
         scored = {each.policy: asdict(each) for each in results}
-        everything.append({"log": str(file.path), "rows": len(file.records[:limit]), "policies": scored})
+        everything.append({"log": str(file.path), "rows": len(replayed.drafts), "policies": scored})
         if not as_json:
             show("\n" * bool(i) + "\n".join(report(file.path.name, results)))
     if as_json:

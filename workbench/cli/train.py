@@ -1,5 +1,7 @@
 """`emenda train`"""
 
+from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -10,9 +12,9 @@ from engine.errors import InputError
 from engine.languages import LanguagePair
 from engine.memory.entry import Pair
 from workbench.cli import options as o
-from workbench.cli.console import progress_display, show
+from workbench.cli.console import progress_display, show, show_json
 
-app = typer.Typer(help="Fit a policy's weights.", no_args_is_help=True)
+app = typer.Typer(help="Fit a policy's weights, or the UDA adapters.", no_args_is_help=True)
 
 
 @app.command()
@@ -59,3 +61,79 @@ def auto(
         with paths.replacing(output) as partial:
             gate.fit(collected, partial, steps, progress)
     show(f"Wrote {output}.")
+
+
+def _trainer(policy: str) -> Callable[..., None]:
+    def train(
+        pairs: Annotated[
+            list[Path] | None,
+            Option("--pairs", metavar="FILE", help="Pairs like the coming work. Default: the memory's, each held out."),
+        ] = None,
+        memory: o.MemoryOption = None,
+        source: o.FromOption = None,
+        target: o.ToOption = None,
+        model: o.ModelOption = None,
+        device: o.DeviceOption = "cpu",
+        as_json: o.JsonOption = False,
+    ) -> None:
+        from workbench.formats.pairs import read_pairs
+
+        with o.open_memory(memory, source, target) as held:
+            files = [read_pairs(path, held.pair.source, held.pair.target, is_log=True) for path in pairs or []]
+            for file in files:
+                held.pair_for(*o.languages((source, target), file.languages))
+        with (
+            progress_display() as progress,
+            o.Engine(model, device=device).open(held.path, source, target, progress) as translator,
+        ):
+            fit = translator.train(policy, [pair for file in files for pair in file.pairs] if files else None)
+        if as_json:
+            return show_json(asdict(fit))
+        return show(
+            f"Trained {policy} for {held.name} on {fit.pairs:,} pairs. Perplexity on held-out text: "
+            f"{fit.perplexity:.2f}, from {fit.model_perplexity:.2f} without it. Use it with --policy {policy}."
+        )
+
+    return train
+
+
+for _name, _summary in {
+    "adaptive": "Fit Meta-k, which chooses how many neighbours to hear.",
+    "robust": "Fit robust kNN-MT, which also weighs the model's confidence.",
+    "kster": "Fit KSTER, which learns its kernel and λ from the keys.",
+}.items():
+    app.command(_name, help=_summary)(_trainer(_name))
+
+
+@app.command()
+def uda(
+    pairs: Annotated[
+        list[Path], Option("--pairs", metavar="FILE", help="General pairs, or general source text alone.")
+    ],
+    minutes: Annotated[float, Option("--minutes", min=0.01, metavar="N", help="How long to train.")] = 20,
+    memory: o.MemoryOption = None,
+    source: o.FromOption = None,
+    target: o.ToOption = None,
+    model: o.ModelOption = None,
+    device: o.DeviceOption = "cpu",
+    as_json: o.JsonOption = False,
+) -> None:
+    """Fit the adapters through which `memory import --monolingual` builds its keys."""
+    from workbench.formats.pairs import read_examples
+
+    read = [read_examples(path, o.known_languages(memory, source, target)) for path in pairs]
+    stated = [o.languages((source, target), languages) for _, languages in read]
+    languages = next((each for each in stated if all(each)), stated[0])
+    with (
+        progress_display() as progress,
+        o.Engine(model, device=device).open(o.memory_path(memory, *languages), *languages, progress) as translator,
+    ):
+        for each in stated:
+            translator.memory.pair_for(*each)
+        fit = translator.train_adapters([example for examples, _ in read for example in examples], minutes)
+    if as_json:
+        return show_json(asdict(fit))
+    return show(
+        f"Trained the adapters of {translator.memory.name} on {fit.pairs:,} pairs. Squared distance from the true "
+        f"keys, on held-out text: {fit.distance:.3f}, from {fit.copy_distance:.3f} without them."
+    )

@@ -1,258 +1,330 @@
 """The screen on which a document is post-edited."""
 
-from collections import Counter
-from dataclasses import replace
-from itertools import chain
+import asyncio
+from collections.abc import Coroutine
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from rich.text import Text
 from textual import on
 from textual.app import ComposeResult
-from textual.binding import Binding
-from textual.containers import VerticalScroll
+from textual.containers import Container, Vertical, VerticalScroll
+from textual.content import Content
+from textual.message import Message
 from textual.screen import Screen
-from textual.widgets import Footer, Static, TextArea
+from textual.widgets import Static, TextArea
 
 from engine.errors import EmendaError
-from engine.memory.entry import Pair
-from engine.text.spans import codes
-from workbench.display import counted, one_line, visible
-from workbench.job import OpenJob, Work
-from workbench.tui import insight, worker
-from workbench.tui.dialogs import Question
-from workbench.tui.segment_list import SegmentList
+from engine.memory.location import display_name
+from engine.text.spans import find_protected
+from workbench.desk.desk import Desk
+from workbench.desk.errands import run_errand
+from workbench.desk.opening import Sitting
+from workbench.display import one_line, visible
+from workbench.formats.document import Segment
+from workbench.journal import Errand
+from workbench.tui import commands
+from workbench.tui.aids import Aids, Facts
+from workbench.tui.checker import Checker
+from workbench.tui.drafts import Drafts, Prepared
+from workbench.tui.ghost import Ghost
+from workbench.tui.segment_list import Row, SegmentList
 from workbench.tui.target_editor import TargetEditor
+from workbench.tui.view import View
+from workbench.tui.worker import Lane, Worker, explain
 
 if TYPE_CHECKING:
-    from engine import Term
+    from engine import Draft, Term, Translator
+
+
+@dataclass
+class Progressed(Message, bubble=False):
+    text: str
+
+    def can_replace(self, message: Message) -> bool:
+        return isinstance(message, Progressed)
 
 
 class EditingScreen(Screen[None]):
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
+    COMMANDS = {commands.Palette}
     DEFAULT_CSS = """
-    #heading { background: $panel; padding: 0 1; height: 1; text-overflow: ellipsis; text-wrap: nowrap; }
-    #source-pane { height: auto; max-height: 30%; padding: 0 1; border: round $secondary; scrollbar-size-vertical: 1; }
-    #source-pane, TargetEditor { border-title-color: $text; }
-    TargetEditor, TargetEditor:focus { border: round $primary; }
-    #insight { height: 3; padding: 0 2; color: $text-muted; text-overflow: ellipsis; text-wrap: nowrap; }
-    #status { height: auto; min-height: 1; max-height: 3; padding: 0 2; }
-    #status.-problem { color: $text-error; text-style: bold; }
+    EditingScreen {
+        #heading { background: $panel; padding: 0 1; height: 1; text-overflow: ellipsis; text-wrap: nowrap; }
+        #body, #work { height: 1fr; }
+        &.-wide #body { layout: horizontal; }
+        &.-wide Aids { height: 100%; width: 34%; padding: 0 1; border-left: solid $panel; text-wrap: wrap; }
+        #source-pane { height: auto; max-height: 35%; padding: 0 1; border-top: solid $secondary; }
+        #source-pane { scrollbar-size-vertical: 1; }
+        #target-pane { height: auto; border-top: solid $primary; }
+        #source-pane, #target-pane { border-title-color: $text; border-title-style: bold; }
+        TargetEditor, TargetEditor:focus { border: none; max-height: 25vh; }
+        Ghost { background: $surface; }
+        #status { height: 1; padding: 0 1; text-overflow: ellipsis; text-wrap: nowrap; }
+        #status.-long { height: auto; max-height: 4; text-wrap: wrap; }
+    }
     """
-    BINDINGS = [
-        Binding("up,pageup", "move(-1)", "Previous", show=False),
-        Binding("down,pagedown", "move(1)", "Next", show=False),
-        Binding("f2", "complete", "Complete"),
-        Binding("f3", "insert_match", "Use match"),
-        Binding("f8", "drop_terms", "Drop term"),
-        Binding("ctrl+s", "save", "Save"),
-    ]
 
-    def __init__(self, job: OpenJob, output: Path, memory: str, opener: worker.Opener) -> None:
+    @dataclass
+    class Closed(Message):
+        last_word: str = ""
+        is_failure: bool = False
+        wants_another: bool = False
+
+    def __init__(self, sitting: Sitting) -> None:
         super().__init__()
-        self.job, self.output, self._memory, self._opener = job, output, memory, opener
-        self.index, self._ticket, self._engine = 0, 0, "loading the model"
-        self._draft: str | None = None
-        self._prefix, self._match = "", ""
-        self._new_terms: list[Term] = []
-        self.editor, self._list = TargetEditor(self._confirm), SegmentList(job)
+        self.sitting, self.job, self.desk, self.output = sitting, sitting.job, Desk(sitting.job), sitting.output
+        self.view, self.drafts, self.checker = View(self.desk), Drafts(self), Checker(self)
+        self.editor, self.list = TargetEditor(self._on_command_key), SegmentList(self._row)
+        self.ghost: Ghost = Ghost(self)
+        self.aids = Aids()
+        self._heading, self._source, self._status = (Static(id=name) for name in ("heading", "source", "status"))
+        self._source_pane = VerticalScroll(self._source, id="source-pane", can_focus=False)
+        self._target_pane = Vertical(self.editor, self.ghost, id="target-pane")
+        self.index, self.engine_name = self.desk.listed[0], "loading the model"
+        self.draft: str | None = None
+        self.new_terms: list[Term] = []
+        self._errands_done: set[str] = set()
+        self._background: set[asyncio.Task[None]] = set()
 
     def compose(self) -> ComposeResult:
-        yield Static(id="heading")
-        yield self._list
-        with VerticalScroll(id="source-pane", can_focus=False):
-            yield Static(id="source")
-        yield self.editor
-        yield Static(id="insight")
-        yield Static(id="status")
-        yield Footer(show_command_palette=False)
+        yield self._heading
+        yield Container(Vertical(self.list, self._source_pane, self._target_pane, id="work"), self.aids, id="body")
+        yield self._status
+        yield commands.KeyBar()
 
     def on_mount(self) -> None:
-        self._worker = worker.Worker(self._opener, self.job, self.post_message)
-        for index, work in self.job.work.items():
-            if work.confirmed and not work.learnt:
-                self._worker.learn(index, work)
+        self.worker = Worker(self.sitting, self._report)
+        self.start(self._await_opening())
+        self.tell_memory()
         keys, last = self.job.document.keys, self.job.settings.get("segment")
-        self._go_to(keys.index(last) if last in keys else 0)
+        self.go_to(keys.index(last) if last in keys else next(self.view.open_after(-1), self.index))
+        for notice in self.job.document.notices:
+            self.notify(visible(notice), timeout=12, markup=False)
 
     def on_unmount(self) -> None:
-        self._worker.stop()
+        self.stop(None)
+        self.worker.stop()
+        with suppress(EmendaError):  # the errands are then done again next time
+            self._settle()
 
-    def _show(self, widget: str, text: Text | str) -> None:
-        self.query_one(f"#{widget}", Static).update(text if isinstance(text, Text) else Text(visible(text)))
+    @property
+    def segment(self) -> Segment:
+        return self.desk.segments[self.index]
 
-    def _say(self, text: str, is_problem: bool = False) -> None:
-        self.query_one("#status").set_class(is_problem, "-problem")
-        self._show("status", text)
+    def say(self, text: str, is_problem: bool = False) -> None:
+        if (is_long := len(text) > self.size.width - 2) != self._status.has_class("-long"):
+            self._status.set_class(is_long, "-long")
+        self._status.update(Content.styled(one_line(text), "bold $text-error" * is_problem), layout=is_long)
 
-    def _show_heading(self) -> None:
-        document = self.job.document
-        progress = f"{self.job.confirmed_count}/{len(document.segments)} confirmed"
-        self._show("heading", one_line(f"Memory: {self._memory} · {progress} · {document.path.name} · {self._engine}"))
+    def start(self, work: Coroutine[Any, Any, object], group: str | None = None) -> None:
+        """In the background, in place of any other of its group. A failure becomes a message."""
 
-    def _go_to(self, index: int) -> None:
-        self._note_typing()
-        self.index, self._ticket, self._prefix, self._match = index, self._ticket + 1, "", ""
-        segment, work = self.job.document.segments[index], self.job.work.get(index)
-        self._draft = work.draft if work else None
-        source = Text(visible(segment.source))
-        self._show("source", source.append(f"\n{visible(segment.note)}", "dim italic") if segment.note else source)
-        self._show("insight", "")
-        self.query_one("#source-pane").border_title = f"Source {index + 1}"
-        self.editor.present(self.job.target(index), segment.source)
-        self.editor.border_title = (
-            "Confirmed" if self.job.is_confirmed(index) else "Target" if self.editor.text else "Drafting…"
-        )
-        self._list.show(index)
-        self._show_heading()
-        self._worker.draft(self._ticket, index)
-        self._keep(None)
+        async def guarded() -> None:
+            try:
+                await work
+            except Exception as error:  # nothing that goes wrong with one command may end the sitting
+                self.say(explain(error), is_problem=True)
 
-    def _keep(self, work: Work | None, index: int | None = None) -> None:
-        """Write down a segment's state, or else the place in the document."""
+        self.stop(group or "")
+        task = asyncio.create_task(guarded(), name=group or "other")
+        self._background.add(task)
+        task.add_done_callback(self._background.discard)
+        task.add_done_callback(lambda _: work.close())  # it may never have begun
+
+    def stop(self, group: str | None) -> None:
+        """None stops them all."""
+        for task in self._background:
+            if group in (None, task.get_name()):
+                task.cancel()
+
+    def _on_command_key(self, key: str) -> bool:
+        self.desk.note_activity()
+        if name := commands.BY_KEY.get(key):
+            self.action_run(name)
+        return bool(name)
+
+    def action_run(self, name: str) -> None:
+        self.note_typing()
         try:
-            if work:
-                self.job.record(self.index if index is None else index, work)
-            else:
-                self.job.remember(segment=self.job.document.keys[self.index])
-        except EmendaError as error:
-            self._say(str(error), is_problem=True)
+            if asyncio.iscoroutine(result := commands.COMMANDS[name].run(self)):
+                self.start(result, "command")
+        except (EmendaError, OSError) as error:
+            self.say(explain(error), is_problem=True)
+
+    def _report(self, task: str, done: int, total: int | None) -> None:
+        self.post_message(Progressed(f"{task} ({done:,} of {total:,})" if total else task))
+
+    def on_progressed(self, event: Progressed) -> None:
+        getattr(self.app.screen, "say", self.say)(event.text)
+
+    async def _await_opening(self) -> None:
+        try:
+            await self.worker.opened()
+        except Exception as error:
+            self.post_message(self.Closed(explain(error), is_failure=True))
+            return
+        await self.name_engine()
+        self.say("Correct the draft and press Enter. F1 lists the keys.")
+        await self.checker.load_terms()
+        await self.checker.load_speller()
+
+    async def name_engine(self) -> None:
+        model, policy = await self.worker.call(lambda t: (t.model and t.model.name, t.policy), Lane.WRITE)
+        self.engine_name = f"{Path(model).name}, {policy}" if model else "no model"
+        self.redraw()
+
+    def _row(self, index: int) -> Row:
+        segment, work, text = self.desk.segments[index], self.job.state(index), self.job.target(index)
+        state = (
+            "■" if segment.locked else "✓" if work.confirmed else "=" if work.is_repetition else "✎" if text else " "
+        )
+        findings = self.aids.facts.findings if index == self.index else self.checker.findings(index, text)
+        flag = "✗" if findings and findings[0].is_error else "!" if findings else "¶" if work.comment else " "
+        match = self.drafts.scores.get(index) or segment.match
+        return Row(segment.source, text or self.drafts.texts.get(index, ""), state, flag, match, is_draft=not text)
+
+    def redraw(self) -> None:
+        desk, work = self.desk, self.job.state(self.index)
+        parts = [
+            f"Memory: {Path(display_name(self.sitting.memory)).name} ({self.sitting.pair})",
+            f"{desk.total - desk.left:,}/{desk.total:,} confirmed",
+            self.view.name and f"Filter: {self.view.name} ({len(self.view.indices):,})",
+            self.job.document.path.name,
+            self.engine_name,
+        ]
+        if (heading := Content(one_line(" · ".join(filter(None, parts))))) != self._heading.content:
+            self._heading.update(heading, layout=False)
+        titles = {
+            "Locked": self.segment.locked,
+            "Confirmed": work.confirmed,
+            "Repetition, not confirmed": work.is_repetition,
+            "Not confirmed": self.job.target(self.index),
+            "Draft": self.editor.text,
+            "Drafting…": not self.drafts.ready(self.index),
+        }
+        if (
+            title := next((name for name, holds in titles.items() if holds), "Target")
+        ) != self._target_pane.border_title:
+            self._target_pane.border_title = title
+        self.list.show(self.view.indices, self.index)
+
+    def show_source(self) -> None:
+        segment, comment = self.segment, self.job.state(self.index).comment
+        source = Content(visible(segment.source))
+        for span in find_protected(segment.source):
+            source = source.stylize("$text-primary", span.start, span.end)
+        notes = [
+            segment.key and f"Context: {segment.key}",
+            segment.max_length and f"At most {segment.max_length} characters",
+            segment.note,
+            comment and f"¶ {comment}",
+        ]
+        if told := one_line(" · ".join(map(str, filter(None, notes)))):
+            source += Content.styled(f"\n{told}", "italic $text-muted")
+        self._source.update(source)
+        self._source_pane.border_title = f"Source {self.index + 1}"
+
+    def go_to(self, index: int) -> None:
+        """Typing in the segment that is left must have been noted."""
+        if index not in self.view:
+            self.view.show(None)
+        self.index, self.draft = index, self.job.state(index).draft
+        self.editor.read_only = self.segment.locked
+        self.editor.present(self.job.target(index), self.segment.source)
+        self.ghost.forget()
+        self.aids.facts = Facts(self.segment.source)
+        self.show_source()
+        if prepared := self.drafts.ready(index):
+            self._receive(prepared)
+        self.start(self._fetch(is_received=bool(prepared)), "draft")
+        self.start(self.checker.review(), "review")
+        self.redraw()
+        with suppress(EmendaError):  # only the place is lost
+            self.job.remember(segment=self.job.document.keys[index])
+
+    async def _fetch(self, is_received: bool) -> None:
+        if not is_received:
+            self._receive(await self.drafts.prepare(self.index, Lane.DRAFT))
+            self.redraw()
+            self.start(self.checker.review(), "review")
+        await self.drafts.work_ahead()
+
+    def _receive(self, prepared: Prepared) -> None:
+        """A draft fills only an editor that is empty, and has been so since the segment was opened."""
+        self.aids.facts.matches = prepared.matches
+        if prepared.draft and not self.editor.text.strip() and not self.editor.history.undo_stack:
+            self.editor.present(prepared.draft.text, self.segment.source)
+            self.adopt(prepared.draft)
+
+    def adopt(self, draft: "Draft") -> None:
+        """It is what the editor now holds."""
+        self.draft, self.aids.facts.draft = draft.text, draft
+        self.editor.mark("origins", draft.text, ((*span, origin.value) for span, origin in draft.origins()))
+
+    def redraft(self) -> None:
+        """After the translator changed the memory or the policy. Their own text stays."""
+        self.drafts.expire(with_list=True)
+        self.start(self.checker.load_terms(), "terms")
+        if self.job.target(self.index) != self.editor.target:
+            self.go_to(self.index)
+        else:
+            self.ghost.forget()
+            self.start(self._fetch(is_received=False), "draft")
 
     @on(TextArea.Changed)
-    def _note_typing(self) -> None:
+    def note_typing(self) -> None:
         """Also called before whatever depends on the text, since the message may still be on its way."""
         if not self.editor.take_change():
             return
-        if self._prefix:
-            self._ticket, self._prefix = self._ticket + 1, ""
-        self._keep(Work(self.editor.target, self._draft))
-        self.editor.border_title = "Edited, not confirmed"
-        self._list.refresh()
-        self._show_heading()
-
-    def _confirm(self) -> None:
-        self._note_typing()
-        source, text = self.job.document.segments[self.index].source, self.editor.target
-        if not text.strip():
-            return self._say("The target is empty, so there is nothing to confirm.")
+        self.draft = self.draft or self.job.target(self.index) or None  # what stood here before is its draft
         try:
-            Pair(source, text).check()
-        except EmendaError as error:
-            return self._say(str(error), is_problem=True)
-        if lacking := Counter(codes(source)) - Counter(codes(text)):
-            self.notify(
-                one_line(f"Segment {self.index + 1} lacks {' '.join(lacking)}"), severity="warning", markup=False
-            )
-        work = self.job.work.get(self.index)
-        if not (work and work.confirmed and work.learnt):
-            self._keep(work := Work(text, self._draft, confirmed=True))
-            self._worker.learn(self.index, work)
-        onward = chain(range(self.index + 1, len(self.job.document.segments)), range(self.index))
-        return self._go_to(next((i for i in onward if not self.job.is_confirmed(i)), self.index))
+            self.desk.type(self.index, self.editor.target, self.draft)
+        except EmendaError as error:  # the work is still in hand, and saving may work
+            self.say(str(error), is_problem=True)
+        self.ghost.follow_edit()
+        self.start(self.checker.review(after_pause=True), "review")
+        self.redraw()
+
+    @on(TextArea.SelectionChanged)
+    def _follow_cursor(self) -> None:
+        self.ghost.redraw()
 
     @on(SegmentList.Chosen)
     def _choose(self, event: SegmentList.Chosen) -> None:
-        self._go_to(event.index)
+        self.note_typing()
+        self.go_to(event.index)
 
-    def action_move(self, step: int) -> None:
-        if 0 <= self.index + step < len(self.job.document.segments):
-            self._go_to(self.index + step)
+    def tell_memory(self) -> None:
+        """Send the job's errands. After a failure they wait, in order, for the next time."""
+        if self.job.errands:
+            self.drafts.expire()
+            task = partial(self._run_errands, list(self.job.errands))
+            self.start(self._report_errands(asyncio.wrap_future(self.worker.submit(task, Lane.WRITE))))
 
-    def action_complete(self) -> None:
-        self._ticket, self._prefix = self._ticket + 1, self.editor.before_cursor
-        if self._prefix or not self.editor.text:
-            self._worker.draft(self._ticket, self.index, self._prefix)
-        else:
-            self._say("F2 proposes the rest from the cursor on. Put the cursor after the words to keep.")
+    def _run_errands(self, errands: list[Errand], translator: "Translator") -> list["Term"]:
+        terms = []
+        for errand in errands:
+            if errand.name not in self._errands_done:
+                terms += run_errand(translator, self.job.identity, errand)
+                self._errands_done.add(errand.name)
+        return terms
 
-    def action_insert_match(self) -> None:
-        if self._match:
-            self.editor.replace(visible(self._match), (0, 0), self.editor.document.end)
+    def _settle(self) -> None:
+        if self._errands_done and "taught" not in self.job.settings:
+            self.job.remember(taught="yes")
+        self.job.settle(self._errands_done)
 
-    def action_drop_terms(self) -> None:
-        self._worker.drop_terms(self._new_terms)
-        self._new_terms = []
-        self.refresh_bindings()
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return {"drop_terms": bool(self._new_terms), "insert_match": bool(self._match)}.get(action, True)
-
-    def action_save(self, then_quit: bool = False) -> None:
-        def write(answer: int | None = 0) -> None:
-            try:
-                if answer is None:
-                    return None
-                self.job.save(self.output)
-            except (EmendaError, OSError) as error:
-                return self._say(f"Not saved, but your work is kept. {error}", is_problem=True)
-            left = len(self.job.document.segments) - self.job.confirmed_count
-            saved = f"Saved {self.output}" + (f", with {counted(left, 'segment')} unconfirmed." if left else ".")
-            return self.app.exit(saved) if then_quit else self._say(saved)
-
-        self._note_typing()
-        if self.job.would_overwrite(self.output):
-            self.app.push_screen(Question(f"{self.output} was changed outside Emenda.", "Overwrite it"), write)
-        else:
-            write()
-
-    def ask_to_quit(self) -> None:
-        self._note_typing()
-
-        def act(answer: int | None) -> None:
-            if answer == 0:
-                self.action_save(then_quit=True)
-            elif answer == 1:
-                self.app.exit()
-
-        if self.job.has_unsaved_work:
-            text = f"Save to {self.output}? Either way, your work will be here when you open this document again."
-            self.app.push_screen(Question(text, "Save and quit", "Quit"), act)
-        else:
-            self.app.exit()
-
-    def on_progressed(self, event: worker.Progressed) -> None:
-        self._say(event.text)
-
-    def on_opened(self, event: worker.Opened) -> None:
-        self._engine = f"{Path(event.model).name}, {event.policy}"
-        self._show_heading()
-        self._say("Correct the draft and press Enter. ↑ and ↓ move between segments.")
-
-    def on_drafted(self, event: worker.Drafted) -> None:
-        """A draft fills only an empty editor, and a completion only one that is as it was when asked for."""
-        if event.ticket != self._ticket:
-            return
-        draft, prefix = event.draft, self._prefix
-        fits = prefix == self.editor.before_cursor and draft.text != prefix if prefix else not self.editor.text
-        if fits:
-            marked = [span for span in draft.memory_words() if span[1] > len(prefix)]
-            self.editor.present(draft.text, self.job.document.segments[self.index].source, marked, keep=len(prefix))
-            if prefix:
-                self._note_typing()
-            else:
-                self._draft = draft.text
-                self.editor.border_title = "Draft" if draft.text else "Target"
-        self._match = event.matches[0].entry.target if event.matches else ""
-        self._show("insight", insight.describe(draft if fits else None, event.matches))
-        self.refresh_bindings()
-
-    def on_learnt(self, event: worker.Learnt) -> None:
-        work = self.job.work[event.index]
-        if work.confirmed and work.text == event.text:
-            self._keep(replace(work, draft=None, learnt=True), event.index)
-        self._new_terms = event.terms
-        self.refresh_bindings()
-        told = [f"Segment {event.index + 1} is in the memory."]
-        told += [f"New term: {term.source} → {term.target}." for term in event.terms]
-        told += ["All are confirmed; Ctrl+S saves."] * (self.job.confirmed_count == len(self.job.document.segments))
-        self._say(" ".join(told))
-
-    def on_terms_dropped(self, event: worker.TermsDropped) -> None:
-        self._say(f"Dropped the term for {', '.join(term.source for term in event.terms)}. The segment stays learnt.")
-        if self.index not in self.job.work:
-            self._go_to(self.index)
-
-    def on_failed(self, event: worker.Failed) -> None:
-        if event.is_fatal:
-            self.app.exit(event.text, return_code=1)
-        else:
-            self._say(event.text, is_problem=True)
+    async def _report_errands(self, result: "asyncio.Future[list[Term]]") -> None:
+        try:
+            terms = await asyncio.shield(result)
+        except EmendaError as error:
+            raise EmendaError(f"Your work is kept, but the memory has yet to learn it: {error}") from error
+        self._settle()
+        if terms:
+            self.new_terms = terms
+            listed = ", ".join(f"{term.source} → {term.target}" for term in terms)
+            self.say(f"New term: {listed}. Shift+F8 drops it.")
+            await self.checker.load_terms()

@@ -1,141 +1,101 @@
-"""The one thread that owns the Translator. The screen sends it work, and hears back through messages."""
+"""The one thread that owns the Translator. The screen sends it work, and awaits the results."""
 
+import asyncio
 import threading
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
-from typing import TYPE_CHECKING, TypeAlias
-
-from textual.message import Message
+from concurrent.futures import Future
+from contextlib import ExitStack
+from enum import IntEnum
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from engine.errors import Cancelled, EmendaError
 from engine.progress import Progress
-from workbench.job import OpenJob, Work
+from workbench.desk.opening import Sitting
 
 if TYPE_CHECKING:
-    from engine import Draft, Term, Translator
-    from engine.memory.fuzzy import Match
+    from engine import Translator
 
-Opener: TypeAlias = Callable[[Progress], "Translator"]
-_Task: TypeAlias = Callable[["Translator"], Message]
+T = TypeVar("T")
 
 
-@dataclass
-class Progressed(Message):
-    text: str
+class Lane(IntEnum):
+    """In order of urgency. Changes to the memory come first, so that each draft follows all those before it."""
+
+    WRITE = 0
+    DRAFT = 1
+    ASK = 2
+    AHEAD = 3
 
 
-@dataclass
-class Opened(Message):
-    model: str
-    policy: str
-
-
-@dataclass
-class Drafted(Message):
-    ticket: int
-    draft: "Draft"
-    matches: list["Match"]
-
-
-@dataclass
-class Learnt(Message):
-    index: int
-    text: str
-    terms: list["Term"]
-
-
-@dataclass
-class TermsDropped(Message):
-    terms: list["Term"]
-
-
-@dataclass
-class Failed(Message):
-    text: str
-    is_fatal: bool = False
+def explain(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    return str(error) if isinstance(error, EmendaError | OSError) else f"Unexpected failure: {error!r}"
 
 
 class Worker:
-    def __init__(self, opener: Opener, job: OpenJob, post: Callable[[Message], object]) -> None:
-        self._opener, self._document, self._identity, self._post = opener, job.document, job.identity, post
-        self._writes: deque[_Task] = deque()
-        self._draft: deque[_Task] = deque(maxlen=1)  # only the latest request matters
-        self._wake = threading.Event()
-        self._stopping = False
+    def __init__(self, sitting: Sitting, report: Progress) -> None:
+        self._sitting, self._report = sitting, report
+        self._lanes: list[deque[tuple[Callable[[Translator], Any], Future[Any]]]] = [deque() for _ in Lane]
+        self._wake, self._cancel, self._stopping = threading.Event(), threading.Event(), False
+        self._opening: Future[None] = Future()
+        self._opening.set_running_or_notify_cancel()
         self._thread = threading.Thread(target=self._run, name="translator", daemon=True)
         self._thread.start()
 
-    def draft(self, ticket: int, index: int, prefix: str = "") -> None:
-        source, context = self._document.segments[index].source, self._document.context(index)
+    def submit(self, task: Callable[["Translator"], T], lane: Lane) -> Future[T]:
+        self._lanes[lane].append((task, future := Future[T]()))
+        self._wake.set()
+        return future
 
-        def task(translator: "Translator") -> Message:
-            draft = translator.translate(source, prefix=prefix, context=context)
-            return Drafted(ticket, draft, translator.memory.matches(source, limit=1))
+    async def call(self, task: Callable[["Translator"], T], lane: Lane = Lane.ASK) -> T:
+        """If the caller is cancelled, a task that has not begun never will, unless it changes the memory."""
+        result = asyncio.wrap_future(self.submit(task, lane))
+        return await (asyncio.shield(result) if lane is Lane.WRITE else result)
 
-        self._ask(self._draft, task)
+    async def opened(self) -> None:
+        await asyncio.wrap_future(self._opening)
 
-    def learn(self, index: int, work: Work) -> None:
-        self._ask(self._writes, partial(self._learn, index, work.text, work.draft))
-
-    def drop_terms(self, terms: list["Term"]) -> None:
-        def task(translator: "Translator") -> Message:
-            for term in terms:
-                translator.memory.drop_term(term.source, learnt_only=True)
-            return TermsDropped(terms)
-
-        self._ask(self._writes, task)
+    def cancel(self) -> None:
+        """Stop the long work in hand, at its next report."""
+        self._cancel.set()
 
     def stop(self) -> None:
-        """Waits for the confirmations in hand. If the model is still loading, they are learnt next time."""
+        """Waits for the changes in hand. If the model is still loading, they are made next time."""
         self._stopping = True
         self._wake.set()
         self._thread.join()
 
-    def _ask(self, queue: deque[_Task], task: _Task) -> None:
-        queue.append(task)
-        self._wake.set()
-
-    def _learn(self, index: int, text: str, draft: str | None, translator: "Translator") -> Message:
-        document = self._document
-        entry = translator.learn(
-            document.segments[index].source,
-            text,
-            draft=draft,
-            segment=document.keys[index],
-            job=self._identity,
-            context=document.context(index),
-        )
-        return Learnt(index, text, translator.terms_from(entry))
-
-    def _report(self, task: str, done: int, total: int | None) -> None:
-        if self._stopping:
-            raise Cancelled
-        self._post(Progressed(f"{task} ({done:,} of {total:,})" if total else task))
+    def progress(self, task: str, done: int, total: int | None) -> None:
+        if self._stopping or self._cancel.is_set():
+            raise Cancelled("Cancelled.")
+        self._report(task, done, total)
 
     def _run(self) -> None:
-        try:
-            with self._opener(self._report) as translator:
-                self._post(Opened(translator.model.name if translator.model else "no model", translator.policy))
-                self._serve(translator)
-        except Cancelled:
-            pass
-        except Exception as error:  # a thread that died in silence would leave the screen waiting for ever
-            self._post(Failed(_explain(error), is_fatal=True))
+        sitting, pair = self._sitting, self._sitting.pair
+        with ExitStack() as stack:
+            try:
+                translator = stack.enter_context(
+                    sitting.engine.open(sitting.memory, pair.source, pair.target, self.progress)
+                )
+                for path in sitting.consulted:
+                    translator.consult(path)
+            except Exception as error:  # a thread that died in silence would leave the screen waiting for ever
+                return self._opening.set_exception(error)
+            self._opening.set_result(None)
+            return self._serve(translator)
 
     def _serve(self, translator: "Translator") -> None:
-        """Confirmations come first, so that each draft follows all those before it."""
-        while self._writes or not self._stopping:
+        while self._lanes[Lane.WRITE] or not self._stopping:
             self._wake.clear()
-            if queue := self._writes or self._draft:
-                try:
-                    self._post(queue.popleft()(translator))
-                except Exception as error:  # one segment's trouble must not end the sitting
-                    self._post(Failed(_explain(error)))
+            if lane := next(filter(None, self._lanes), None):
+                task, future = lane.popleft()
+                self._cancel.clear()
+                if future.set_running_or_notify_cancel():
+                    try:
+                        future.set_result(task(translator))
+                    except Exception as error:  # one segment's trouble must not end the sitting
+                        future.set_exception(error)
             elif not self._stopping:
                 self._wake.wait()
-
-
-def _explain(error: Exception) -> str:
-    return str(error) if isinstance(error, EmendaError | OSError) else f"Unexpected failure: {error!r}"
