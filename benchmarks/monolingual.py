@@ -16,7 +16,7 @@ GENERAL = ("general/news-ntrex128.en-de.tsv", "postedits/wikipedia-mlqe-pe.en-de
 def train(arguments, out):
     """Once, for both domains. An exported datastore carries the adapters to each memory."""
     files = [arguments.data / name for name in GENERAL]
-    with scratch(files[0], arguments.model, threads=None, held_out=False) as translator:
+    with scratch(files[0], arguments.model, held_out=False) as translator:
         show(translator.train_adapters([row for path in files for row in pairs(path)], arguments.minutes))
         EXPORTS["datastore"].write(translator, out, Selection())
 
@@ -30,7 +30,7 @@ def run(arguments, adapters, name):
         for kind in ("copy", "adapters"):
             if kind == "adapters":
                 translator.import_parcel(datastore.read(adapters)[0])
-            tuned = tuned_vanilla(translator, dev, (0.03, 0.1), (0.15, 0.3))
+            tuned = tuned_vanilla(translator, dev, (0.05,), (0.15, 0.3, 0.45))
             scores = [measure(translator, rows, policy, tuned) for policy in ("vanilla", "auto")]
             results.append((name, kind, *scores, f"λ {tuned.weight}, T {tuned.temperature}"))
     return results
@@ -38,7 +38,7 @@ def run(arguments, adapters, name):
 
 if __name__ == "__main__":
     options = parser(__doc__)
-    options.add_argument("--minutes", type=float, default=20)
+    options.add_argument("--minutes", type=float, default=18)
     options.add_argument("--adapters", type=Path, help="a folder that keeps them from one run to the next")
     arguments = options.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -7,8 +7,8 @@ from statistics import mean
 from unittest import mock
 
 from benchmarks.common import bleu, documents, in_parallel, parser, scratch, show
-from engine.drafting import Drafter
 from engine.policies import auto
+from engine.terms.steering import Steering
 from engine.translator import Translator
 from workbench.formats.pairs import read_pairs
 from workbench.replay.run import replay
@@ -22,7 +22,7 @@ def _without_pushes(weights, evidence, judge=auto.judge):
 ABLATIONS = {
     "no-store": lambda: mock.patch.object(auto.Auto, "correction", lambda _, situations: 0 * situations[:, 0]),
     "no-errors": lambda: mock.patch.object(auto, "judge", _without_pushes),
-    "no-terms": lambda: mock.patch.object(Drafter, "_with_terms", lambda _, attempt, placed: attempt),
+    "no-terms": lambda: mock.patch.object(Steering, "with_terms", lambda _, attempt: attempt),
     "no-matches": lambda: mock.patch.object(Translator, "_exact_matches", lambda _, sources, __: [None] * len(sources)),
     "no-guard": lambda: mock.patch.object(auto, "_is_heard", lambda *given: given[-1] >= 0),
 }

@@ -1,10 +1,15 @@
 """From an exact match to a draft. The match may have had other tags than the source at hand, or none."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Sequence
 
 from engine.draft import Draft
+from engine.drafting import Drafter
+from engine.inspection import impose
+from engine.languages import LanguagePair
 from engine.memory.entry import Context, Entry, comparable
+from engine.memory.memory import Memory
+from engine.models.runtime import Model
 from engine.text.doubts import Doubt
 from engine.text.plain import OBJECT
 from engine.text.spans import CUE, Kind, Protected, is_paired, retagged, skeleton, tags
@@ -33,7 +38,7 @@ def _carried(entry: Entry, source: str, with_pairs: bool) -> str:
     return retagged(target if with_pairs else target.replace(f" {CUE}", ""), successor)
 
 
-def _with_tags(entry: Entry, source: str, place: Callable[[str, str], str] | None) -> tuple[str, list[str]]:
+def _with_tags(entry: Entry, source: str, pair: LanguagePair, model: Model | None) -> tuple[str, list[str]]:
     if comparable(source) == comparable(entry.source):
         return entry.target.strip(), []
     if _layout(source) == _layout(entry.source):
@@ -42,17 +47,25 @@ def _with_tags(entry: Entry, source: str, place: Callable[[str, str], str] | Non
     opening, closing = ("".join(tag.text for tag in pairs if tag.kind is kind) for kind in (Kind.OPENING, Kind.CLOSING))
     if source.startswith(opening) and source.endswith(closing) and CUE not in source:
         return opening + bare + closing, []
-    if place and skeleton(placed := place(source, bare)) == skeleton(bare):
+    if model and skeleton(placed := impose(Drafter.unadapted(model, pair), source, bare).text) == skeleton(bare):
         return placed, []
     return bare + "".join(tag.text for tag in pairs), [Doubt.CODE.value]
 
 
-def draft_from(entry: Entry, source: str, context: Context, place: Callable[[str, str], str] | None) -> Draft:
-    """`place` puts a source's paired tags into a translation that lacks them."""
-    text, doubts = (entry.target, []) if source == entry.source else _with_tags(entry, source.strip(), place)
+def _draft(entry: Entry, source: str, context: Context, pair: LanguagePair, model: Model | None) -> Draft:
+    text, doubts = (entry.target, []) if source == entry.source else _with_tags(entry, source.strip(), pair, model)
     if source != entry.source:
         text = source[: len(source) - len(source.lstrip())] + text + source[len(source.rstrip()) :]
     # Resource names differ all the time, and matter only for a label.
     if context.likeness(entry.context)[0] < 0 and (context.plural is not None or len(source.split()) <= _FEW_WORDS):
         doubts.append(OTHER_CONTEXT)
     return Draft(text, entry, tuple(doubts))
+
+
+def exact_drafts(
+    memories: Sequence[Memory], wanted: Sequence[tuple[str, Context]], model: Model | None
+) -> list[Draft | None]:
+    """From the first memory that has each source. The model places paired tags that a match lacks."""
+    found = (next(filter(None, each), None) for each in zip(*(m.exact_matches(wanted) for m in memories), strict=True))
+    pair = memories[0].pair
+    return [_draft(entry, *own, pair, model) if entry else None for entry, own in zip(found, wanted, strict=True)]

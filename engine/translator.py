@@ -5,21 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
 from typing import TYPE_CHECKING, Self
 
-from engine import monolingual, transfer
+from engine import inspection, keysets, monolingual, transfer
 from engine.adaptation import Adaptation, Superseded
 from engine.arrays import Ints
 from engine.draft import Draft
 from engine.drafting import Drafter
-from engine.encoding import KEY_KIND
-from engine.errors import InputError, ModelError
+from engine.errors import Cancelled, InputError, ModelError
 from engine.languages import LanguagePair
-from engine.matches import draft_from
-from engine.memory import changes, derived, entries, forgetting
+from engine.matches import exact_drafts
+from engine.memory import changes, entries, forgetting
 from engine.memory.changes import Change
-from engine.memory.derived import Keyset
 from engine.memory.entry import Context, Entry, Job, Kind, Pair, Record, Selection, check_text
 from engine.memory.fuzzy import Match
 from engine.memory.importing import ImportReport
@@ -160,15 +157,17 @@ class Translator:
 
     def alternatives(self, source: str, prefix: str, count: int = 5) -> list[tuple[str, str]]:
         """Different words that may follow `prefix`, each with the rest of the segment."""
-        return self._drafter(self.model).alternatives(source, prefix, count) if self.model else []
+        return inspection.alternatives(self._drafter(self.model), source, prefix, count) if self.model else []
 
     def explain(self, source: str, target: str) -> Draft:
         """Any translation as if it had been drafted, so that `Draft.explain` has the evidence for its words."""
-        return self._drafter(self._required_model()).impose(source, target)
+        return inspection.impose(self._drafter(self._required_model()), source, target)
 
     def source_of(self, source: str, target: str, words: str) -> str:
         """What some words of a target stand for in its source."""
-        return Drafter.unadapted(self.model, self.pair).source_of(source, target, words) if self.model else ""
+        return (
+            inspection.source_of(Drafter.unadapted(self.model, self.pair), source, target, words) if self.model else ""
+        )
 
     def matches(self, source: str, limit: int = 3, context: Context = Context()) -> list[Match]:
         """Exact and fuzzy, from the consulted memories too. Among equals, this memory's come first."""
@@ -193,7 +192,11 @@ class Translator:
         (match,) = self._exact_matches([source], [context])
         if match and match.text == target:
             return [True] * len(target.split())
-        return self._drafter(self.model).predicts(source, target) if self.model else [False] * len(target.split())
+        return (
+            inspection.predicts(self._drafter(self.model), source, target)
+            if self.model
+            else [False] * len(target.split())
+        )
 
     def learn(
         self,
@@ -321,42 +324,19 @@ class Translator:
 
     def rebuild(self) -> None:
         """Derive keys, policy rows and terms again from the text. The old ones serve until the new are complete."""
-        model = self._required_model()
-        with self.memory.database.writing() as connection:
-            keyset = derived.draft_keyset(connection, _stamp(model))
-        adaptation = Adaptation(self.memory, model, keyset, self.settings)
-        adaptation.encode_pending(self.progress)
-        adaptation.publish()
-        self._adaptation = adaptation
+        self._adaptation = keysets.rebuilt(self.memory, self._required_model(), self.settings, self.progress)
 
     def _adapted(self, model: Model) -> Adaptation:
-        if self._adaptation:
-            return self._adaptation
-        stamp = _stamp(model)
-        with self.memory.database.reading() as connection:
-            keyset = derived.active_keyset(connection)
-        if not keyset or (keyset.fingerprint, keyset.kind) != (stamp.fingerprint, stamp.kind):
-            with self.memory.database.writing() as connection:
-                keyset = derived.claim(connection, stamp)
-        if keyset.fingerprint != stamp.fingerprint:
-            other = keyset.model if keyset.model != model.name else f"an earlier state of {keyset.model}"
-            raise ModelError(
-                f"The memory {self.memory.name} has keys from {other}, not from {model.name}. To change over, run: "
-                f"emenda memory rebuild --memory {self.memory.name} --model {model.name}"
-            )
-        if keyset.kind != stamp.kind:
-            self.rebuild()
-            return self._adapted(model)
-        adaptation = Adaptation(self.memory, model, keyset, self.settings)
-        adaptation.encode_pending(self.progress)
-        self._adaptation = adaptation
-        return adaptation
+        self._adaptation = self._adaptation or keysets.adapted(self.memory, model, self.settings, self.progress)
+        return self._adaptation
 
     @contextmanager
     def _adapting(self, model: Model) -> Iterator[Adaptation]:
         """After any failure, what is in RAM is read again from the file."""
         try:
             yield self._adapted(model)
+        except Cancelled:  # between two steps, and so with nothing half done
+            raise
         except BaseException:
             self._adaptation = None
             raise
@@ -377,25 +357,10 @@ class Translator:
     def _exact_matches(self, sources: Sequence[str], contexts: Sequence[Context]) -> list[Draft | None]:
         if self.model and not POLICIES[self.policy].uses_text:
             return [None] * len(sources)
-        found = self.memory.exact_matches(zip(sources, contexts, strict=True))
-        for other in self.consulted:
-            theirs = other.exact_matches(zip(sources, contexts, strict=True))
-            found = [own or their for own, their in zip(found, theirs, strict=True)]
-        place = partial(self._place_tags, self.model) if self.model else None
-        return [
-            draft_from(entry, source, context, place) if entry else None
-            for entry, source, context in zip(found, sources, contexts, strict=True)
-        ]
-
-    def _place_tags(self, model: Model, source: str, target: str) -> str:
-        return Drafter.unadapted(model, self.pair).impose(source, target).text
+        return exact_drafts([self.memory, *self.consulted], list(zip(sources, contexts, strict=True)), self.model)
 
 
 def _check_beam(beam: int) -> int:
     if not 1 <= beam < TOP:
         raise InputError(f"The beam must be from 1 to {TOP - 1}.")
     return beam
-
-
-def _stamp(model: Model) -> Keyset:
-    return Keyset(model.name, model.spec.fingerprint, KEY_KIND, model.spec.key_width)

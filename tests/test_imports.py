@@ -7,7 +7,7 @@ import sys
 import pytest
 from conftest import MODEL, ROOT
 
-ABOVE_THE_PARTS = ("engine.translator", "engine.adaptation", "engine.drafting")
+ABOVE_THE_PARTS = ("engine.translator", "engine.adaptation", "engine.drafting", "engine.keysets", "engine.transfer")
 
 
 def imported(path):

@@ -72,7 +72,11 @@ class JobState:
 
     @property
     def has_unsaved_work(self) -> bool:
-        return not all(work.saved for work in self.work.values())
+        return not all(work.saved for work in self._writable().values())
+
+    def _writable(self) -> dict[int, Work]:
+        """No draft is written that was neither touched nor confirmed, and a filled repetition only as a draft."""
+        return {i: work for i, work in self.work.items() if self.document.marks_drafts or not work.is_repetition}
 
 
 class OpenJob(JobState):
@@ -145,12 +149,7 @@ class OpenJob(JobState):
         return _digest(output) not in ("", own)
 
     def save(self, output: Path) -> Written:
-        """No draft is written that was neither touched nor confirmed, and a filled repetition only as a draft."""
-        targets = {
-            index: Target(work.text, work.confirmed, comment=work.comment)
-            for index, work in self.work.items()
-            if self.document.marks_drafts or not work.is_repetition
-        }
+        targets = {i: Target(work.text, work.confirmed, comment=work.comment) for i, work in self._writable().items()}
         written, original = self.document.render(targets, self.settings["target"]), Path(f"{output}.orig")
         if self.is_in_place(output) and output.exists() and not original.exists():
             with paths.replacing(original) as partial:

@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Array, Weights
+from engine.arrays import Array, Floats, Weights
 from engine.memory.datastore import Datastore
 from engine.policies.base import PAPER_SCALE
 from engine.policies.trained import Inputs, Sight, Trained, linear, shares, sigmoid, xavier
+
+_REACH, _LEAST_WEIGHT = 0.24, 0.3
 
 
 class Kster(Trained):
@@ -32,3 +34,9 @@ class Kster(Trained):
         kernel = shares(-inputs["radii"] / bandwidth, xp)
         both = scale * xp.hstack([query, (kernel[:, None] @ keys)[:, 0]])
         return sigmoid(linear(weights, "weight", linear(weights, "hidden", both).clip(min=0)), xp) * kernel
+
+    @staticmethod
+    def heard(votes: Floats, remoteness: Floats) -> Floats:
+        """Its λ never sees a distance. Trained on one subject, it would go on trusting keys that are far away."""
+        heard: Floats = votes * ((remoteness < _REACH) & (votes.sum(1) > _LEAST_WEIGHT))[:, None]
+        return heard

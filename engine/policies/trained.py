@@ -96,7 +96,13 @@ class Trained(Policy, ABC):
         neighbours, usable = query.filled(query.nearest(NEAREST))
         inputs = self.inputs(Sight.of(query, neighbours, usable), query.batch.datastore)
         with one_blas_thread():
-            return mix(query, neighbours, self.votes(self.weights, inputs, np) * usable)
+            votes = self.votes(self.weights, inputs, np) * usable
+        return mix(query, neighbours, self.heard(votes, neighbours.distances[:, 0] / query.batch.datastore.spread))
+
+    @staticmethod
+    def heard(votes: Floats, remoteness: Floats) -> Floats:
+        """The votes that count in drafting, given the nearest key's distance in units of the datastore's spread."""
+        return votes
 
     def describe(self) -> str:
         return f"k:{NEAREST}"

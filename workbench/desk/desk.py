@@ -98,7 +98,7 @@ class Desk:
         new = replace(
             old, text=text, draft=None, confirmed=True, is_repetition=False, seconds=old.seconds + self._seconds
         )
-        if draft and not old.compared:
+        if draft and not (old.compared or old.seconds):
             new = replace(new, edits=Levenshtein.distance(draft, text), compared=max(len(draft), len(text)))
         after, self._seconds = {index: new}, 0.0
         for other in self.repetitions(index):

@@ -150,7 +150,7 @@ class EditingScreen(Screen[None]):
         self.note_typing()
         try:
             if asyncio.iscoroutine(result := commands.COMMANDS[name].run(self)):
-                self.start(result, "command")
+                self.start(result, name)
         except (EmendaError, OSError) as error:
             self.say(explain(error), is_problem=True)
 
@@ -231,7 +231,9 @@ class EditingScreen(Screen[None]):
         """Typing in the segment that is left must have been noted."""
         if index not in self.view:
             self.view.show(None)
-        self.index, self.draft = index, self.job.state(index).draft
+        work = self.job.state(index)
+        is_given = work.confirmed or index not in self.job.work  # then what stands here is the draft of any change
+        self.index, self.draft = index, work.draft or (self.job.target(index) if is_given else "") or None
         self.editor.read_only = self.segment.locked
         self.editor.present(self.job.target(index), self.segment.source)
         self.ghost.forget()
@@ -279,7 +281,6 @@ class EditingScreen(Screen[None]):
         """Also called before whatever depends on the text, since the message may still be on its way."""
         if not self.editor.take_change():
             return
-        self.draft = self.draft or self.job.target(self.index) or None  # what stood here before is its draft
         try:
             self.desk.type(self.index, self.editor.target, self.draft)
         except EmendaError as error:  # the work is still in hand, and saving may work

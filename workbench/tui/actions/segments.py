@@ -116,7 +116,8 @@ async def filter_by_state(screen: "EditingScreen") -> None:
 
 def escape(screen: "EditingScreen") -> None:
     """One thing at a time: the ghost text, then the filter."""
-    screen.stop("command")
+    for command in ("flagged", "filter", "alternatives", "why", "rest"):
+        screen.stop(command)
     if not screen.ghost.rest and screen.view.name:
         screen.view.show(None)
         screen.redraw()
