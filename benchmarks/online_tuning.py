@@ -7,7 +7,7 @@ import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from benchmarks.common import bleu, documents, in_parallel, pairs, parser, show
-from engine.models.architectures import T5_LANGUAGES
+from engine.models.tokenisers import T5_LANGUAGES
 from workbench.formats.files import languages_in_name
 
 

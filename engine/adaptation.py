@@ -6,9 +6,10 @@ from itertools import groupby
 
 from sqlalchemy import Connection
 
+from engine.archive import OnDemand
 from engine.encoding import force, lessons_of, passages_of
 from engine.errors import ModelError
-from engine.memory import changes, derived, entries, terms, weights
+from engine.memory import changes, derived, entries, terms, tiers, weights
 from engine.memory.changes import Change
 from engine.memory.datastore import Datastore
 from engine.memory.derived import Derived, Keyset
@@ -17,15 +18,15 @@ from engine.memory.memory import Memory
 from engine.memory.terms import Term
 from engine.models.runtime import Model
 from engine.monolingual import copy_reader
-from engine.policies.base import Proposal, Settings
+from engine.policies.base import Batch, Proposal, Settings
 from engine.policies.table import POLICIES
 from engine.progress import Progress, silent
 from engine.terms.discovery import Correction
 from engine.terms.termbase import Termbase
 
-_CHUNK = 128
+_CHUNK = 512
 _FEW = 256
-"""Entries without keys that are encoded in passing. More are left to the process that is importing them."""
+"""Entries without keys that are encoded in passing. More are served on demand until their keys are built."""
 
 
 class Superseded(ModelError):
@@ -35,22 +36,34 @@ class Superseded(ModelError):
 class Adaptation:
     def __init__(self, memory: Memory, model: Model, keyset: Keyset, settings: Settings) -> None:
         self._memory, self._database, self._model, self.keyset = memory, memory.database, model, keyset
-        self.datastore = Datastore(keyset.width)
+        self.datastore = Datastore(keyset.width, keyset.space)
         self.policies = {name: kind(settings) for name, kind in POLICIES.items()}
         self._held: set[int] = set()
+        self._on_demand = self.datastore.archive = OnDemand(memory, self.datastore, self._held)
         self._copy_reader: Model | None = None
         with self._database.reading() as connection:
             self._revision = changes.revision(connection)
-            self._load(connection, None)
+            older = derived.older_confirmations(connection, keyset, tiers.RESIDENT_CONFIRMATIONS)
+            self._load(connection, set(derived.encoded(connection, keyset)).difference(older))
+            self._has_older, self.waiting = bool(older), 0
+            """How many entries are still to get their stored keys."""
+            self._survey(connection)
             self._load_weights(connection)
             self.termbase = Termbase(memory.pair, terms.stored(connection))
             self._is_published = derived.active_keyset(connection) == keyset
         if not self._is_published:
             self.termbase = Termbase(memory.pair, [])
 
-    def _load(self, connection: Connection, numbers: Collection[int] | None) -> None:
+    def _load(self, connection: Connection, numbers: Collection[int]) -> None:
         for number, taught in derived.load(connection, self.keyset, numbers):
             self._add(number, taught)
+
+    def _survey(self, connection: Connection) -> None:
+        self.waiting = derived.pending_count(connection, self.keyset)
+        is_large = tiers.has_on_demand(connection)
+        self.has_full_keys = not (is_large or self.keyset.space)
+        self._on_demand.is_needed = bool(self.waiting) or self._has_older or is_large
+        self._on_demand.expire(with_passages=False)
 
     def _load_weights(self, connection: Connection) -> None:
         self._copy_reader = None
@@ -68,7 +81,7 @@ class Adaptation:
             self.termbase.add(Term(source, target, number))
 
     def _remove(self, numbers: set[int], forgotten: Collection[int] = ()) -> None:
-        self._held -= numbers
+        self._held.difference_update(numbers)
         self.datastore.remove(numbers)
         for policy in self.policies.values():
             policy.store.remove(numbers, forgotten)
@@ -81,23 +94,25 @@ class Adaptation:
             raise Superseded(f"The memory {self._memory.name} was rebuilt meanwhile. Try again.")
         if gone := subjects[Change.REPLACED] | subjects[Change.FORGOTTEN]:
             self._remove(gone, subjects[Change.FORGOTTEN])
+            self._on_demand.expire(with_passages=True)
         if new := subjects[Change.ENCODED] - self._held:
             self._load(connection, new)
         if self._is_published and (new or subjects[Change.TERMS]):
             self.termbase = Termbase(self._memory.pair, terms.stored(connection))
         if subjects[Change.TRAINED]:
             self._load_weights(connection)
+        are_new = subjects[Change.IMPORTED] or subjects[Change.TRAINED] or subjects[Change.CONFIRMED] - self._held
+        if are_new or (self._on_demand.is_needed and (gone or (self.waiting and subjects[Change.ENCODED]))):
+            self._survey(connection)
         self._revision = news.revision
         return news
 
-    def catch_up(self) -> None:
+    def catch_up(self, progress: Progress = silent) -> None:
         """Take in what this process and others have written since the last call."""
         with self._database.reading() as connection:
-            subjects = self._follow(connection).subjects
-            are_new = subjects[Change.IMPORTED] or subjects[Change.TRAINED] or subjects[Change.CONFIRMED] - self._held
-            waiting = derived.pending_count(connection, self.keyset) if are_new else 0
-        if 0 < waiting <= _FEW:
-            self.encode_pending(silent)
+            self._follow(connection)
+        if 0 < self.waiting <= _FEW:
+            self.encode_pending(progress)
 
     def learn(self, pair: Pair, job: Job | None) -> Entry:
         """Text and keys are committed together. After an error, this object no longer matches the file."""
@@ -124,26 +139,31 @@ class Adaptation:
         model, taught = self._model, Derived(confirmed=True, passages=[])
         for lesson in lessons_of(model, self._memory.pair, pair.source, pair.target):
             (step,) = force(model, [lesson])
-            query, expected = lesson.query(model, self.datastore, step), Proposal.plain(step)
-            for name, policy in self.policies.items() if len(self.datastore) else ():
+            sources = [lesson.sentence.source]  # its draft's visitors are at hand; new ones would hold learning up
+            query = lesson.query(Batch(model, self.datastore, sources, self._on_demand.known(sources)), step)
+            expected = Proposal.plain(step)
+            for name, policy in self.policies.items() if query.batch.has_keys else ():
                 if feedback := policy.review(query, lesson.target):
                     taught.feedback[name] = feedback.after(taught.feedback.get(name))
                 if policy.uses_text and pair.draft is None:
                     expected = policy.propose(query)
             correction = Correction(lesson, step.attention, pair.draft, expected.best == lesson.target)
-            taught.passages.append(correction.annotate(lesson.passage(model, step)))
+            taught.passages.append(self.datastore.reduced(correction.annotate(lesson.passage(model, step))))
             taught.terms |= correction.terms(self.termbase)
         return taught if known_terms is None else replace(taught, terms=known_terms)
 
-    def encode_pending(self, progress: Progress, known_terms: Mapping[int, dict[str, str]] | None = None) -> None:
+    def encode_pending(
+        self, progress: Progress, known_terms: Mapping[int, dict[str, str]] | None = None, limit: int | None = None
+    ) -> None:
         """Derive what is missing, in log order. What is done stays done if this is cancelled."""
         with self._database.reading() as connection:
-            total, done, last = derived.pending_count(connection, self.keyset), 0, 0
-        while total:
+            self._survey(connection)
+        total, done, last, size = min(self.waiting, limit or self.waiting), 0, 0, _CHUNK
+        while total and (not limit or done < limit):
             progress("Building keys", done, max(total, done))
             with self._database.reading() as connection:
                 self._follow(connection)
-                chunk = derived.pending(connection, self.keyset, last, _CHUNK)
+                chunk = derived.pending(connection, self.keyset, last, min(size, limit or size))
             if not chunk:
                 break
             run = next(list(run) for _, run in groupby(chunk, lambda entry: (entry.kind, not entry.source)))
@@ -151,15 +171,21 @@ class Adaptation:
                 taught = {run[0].id: self._study(run[0], (known_terms or {}).get(run[0].id))}
             else:
                 taught = self._encode(run)
+            size = 1 if run[0].kind is Kind.CONFIRMED else _CHUNK
             self.keep(taught)
             done, last = done + len(taught), max(taught)
+        with self._database.reading() as connection:
+            self._follow(connection)
+            self._survey(connection)
 
     def _encode(self, imported: Sequence[Entry]) -> dict[int, Derived]:
         model = self._model
         if not imported[0].source:
             model = self._copy_reader = self._copy_reader or copy_reader(self._memory, model)
         lessons = {entry.id: lessons_of(model, self._memory.pair, entry.source, entry.target) for entry in imported}
-        passages = iter(passages_of(model, [lesson for group in lessons.values() for lesson in group]))
+        passages = map(
+            self.datastore.reduced, passages_of(model, [each for group in lessons.values() for each in group])
+        )
         return {number: Derived(False, [next(passages) for _ in group]) for number, group in lessons.items()}
 
     def keep(self, by_id: Mapping[int, Derived]) -> None:
@@ -169,7 +195,7 @@ class Adaptation:
             kept = {number: by_id[number] for number in sorted(derived.still_pending(connection, self.keyset, by_id))}
             derived.store(connection, self.keyset, kept, forgotten)
             if kept:
-                changes.record(connection, {Change.ENCODED: kept})
+                self._revision = changes.record(connection, {Change.ENCODED: kept})
         for number, each in kept.items():
             self._add(number, each)
         if self._is_published and any(each.terms for each in kept.values()):

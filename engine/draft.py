@@ -127,7 +127,8 @@ class Draft:
         neighbours = []
         if found := moment.proposal.neighbours:
             for record, distance in zip(found.records[row], found.distances[row].tolist(), strict=True):
-                neighbours.append(Neighbour(int(record["entry"]), spelling(int(record["token"])), distance))
+                if record["entry"]:
+                    neighbours.append(Neighbour(int(record["entry"]), spelling(int(record["token"])), distance))
         return Explanation(
             *span,
             self.text[slice(*span)],

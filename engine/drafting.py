@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from engine.decoding.search import Prefix, search
 from engine.draft import Draft
-from engine.encoding import like_lengths, sentences_of
+from engine.encoding import sentences_of
 from engine.languages import LanguagePair
 from engine.memory.datastore import Datastore
+from engine.models.batching import in_streams, like_lengths
 from engine.models.runtime import Model
 from engine.policies.base import Batch, Policy, Settings
 from engine.progress import Progress
@@ -23,7 +24,9 @@ from engine.text.typed import Typed
 
 _LONG = 160
 """Tokens. Models that were trained on single sentences drop clauses of longer ones."""
-_BATCH_TOKENS = 1200
+_BATCH_TOKENS, _MOST_ROWS = 3000, 96
+_MANY = 20
+"""Rows from which a batch for each core is quicker than one for all."""
 _CAREFUL_BEAM = 4
 
 
@@ -59,10 +62,16 @@ class Drafter:
         segments = [Plain.of(source) for source in sources]
         grouped = [self.sentences(segment) for segment in segments]
         sentences = [sentence for group in grouped for sentence in group]
-        outcomes: dict[int, _Outcome] = {}
-        for batch in like_lengths([len(each.source.tokens) for each in sentences], _BATCH_TOKENS // self.beam):
-            for i, attempt in zip(batch, self._attempts([sentences[i] for i in batch]), strict=True):
-                outcomes[i] = self._settle(attempt)
+        model, streams = self.model.for_work(len(sentences) * self.beam >= _MANY)
+        drafter, outcomes = replace(self, model=model), dict[int, _Outcome]()
+        rows = min(_MOST_ROWS // self.beam, max(-(-len(sentences) // streams), 1))
+        batches = like_lengths([len(each.source.tokens) for each in sentences], _BATCH_TOKENS // self.beam, rows)
+
+        def work(batch: list[int]) -> list[_Outcome]:
+            return list(map(drafter._settle, drafter._attempts([sentences[i] for i in batch])))
+
+        for i, outcome in in_streams(work, list(batches), streams):
+            outcomes[i] = outcome
             progress("Drafting sentences", len(outcomes), len(sentences))
         in_order = (outcomes.pop(i) for i in range(len(sentences)))
         return [
@@ -70,15 +79,20 @@ class Drafter:
             for segment, group in zip(segments, grouped, strict=True)
         ]
 
-    def complete(self, source: str, prefix: str) -> Draft:
-        """A draft that begins with exactly `prefix`, which may end in the middle of a word."""
+    def complete(self, source: str, prefix: str, earlier: tuple[int, ...] = ()) -> Draft:
+        """A draft that begins with exactly `prefix`, which may end in the middle of a word.
+
+        The tokens of an `earlier` draft of the source make it quicker, since they serve as guesses.
+        """
         segment = Plain.of(source)
         typed = Typed(prefix, segment, self.sentences(segment), self.pair)
         if typed.sentence is None:
             return Draft(typed.text)
         words, unspelt = typed.beginning
         tokens = tuple(self.model.vocabulary.write(words))[: self.model.spec.max_tokens - 2]
-        (found,) = search(self.batch([typed.sentence]), self.policy, self.beam, Prefix(tokens, unspelt))
+        (found,) = search(
+            self.batch([typed.sentence]), self.policy, self.beam, Prefix(tokens, unspelt, earlier=earlier)
+        )
         first = _Outcome([Attempt(typed.sentence, found, typed=len(words + unspelt) + bool(words))])
         later = [self._settle(attempt) for sentence in typed.later for attempt in self._attempts([sentence])]
         return self._assemble(segment, [first, *later], typed)
@@ -89,7 +103,7 @@ class Drafter:
         return [sentence for sentence in found if sentence.source.words.any()]
 
     def batch(self, sentences: Sequence[Sentence]) -> Batch:
-        return Batch(self.model, self.datastore, [sentence.source for sentence in sentences])
+        return self.policy.batch(self.model, self.datastore, [sentence.source for sentence in sentences])
 
     def _attempts(self, sentences: Sequence[Sentence], beam: int = 1) -> list[Attempt]:
         found = search(self.batch(sentences), self.policy, max(beam, self.beam))

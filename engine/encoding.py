@@ -1,15 +1,16 @@
 """Reading confirmed pairs with the model, which gives their keys."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from engine.arrays import Ints
 from engine.languages import LanguagePair
-from engine.memory.datastore import Datastore
 from engine.memory.passages import Passage, Standing
+from engine.models.batching import in_streams, like_lengths
 from engine.models.runtime import Model, Step
 from engine.models.vocabulary import Span
 from engine.policies.base import Batch, Query
@@ -20,7 +21,9 @@ from engine.text.sentence import Sentence
 
 KEY_KIND = "ffn-input/1"
 """Names the key and the text layer that fed it. Raise it when either changes, and memories derive theirs again."""
-_BATCH_TOKENS = 384
+_BATCH_TOKENS, _WASTE = 256, 16
+_MANY_TOKENS = 1000
+T = TypeVar("T")
 
 
 def sentences_of(model: Model, pair: LanguagePair, source: Plain) -> list[Sentence]:
@@ -72,8 +75,9 @@ class Lesson:
         language = self.sentence.pair.bases[1]
         return ((word.span(), Standing.LEXICAL) for word in WORD.finditer(self.text) if is_content(word[0], language))
 
-    def query(self, model: Model, datastore: Datastore, step: Step) -> Query:
-        return Query.along(Batch(model, datastore, [self.sentence.source]), step, self.target)
+    def query(self, batch: Batch, step: Step) -> Query:
+        """`batch` holds its sentence alone."""
+        return Query.along(batch, step, self.target)
 
 
 def lessons_of(model: Model, pair: LanguagePair, source: str, target: str) -> list[Lesson]:
@@ -89,24 +93,21 @@ def force(model: Model, lessons: Sequence[Lesson]) -> list[Step]:
     return model.force([each.sentence.source.tokens for each in lessons], [each.target for each in lessons])
 
 
-def forced(model: Model, lessons: Sequence[Lesson]) -> Iterator[tuple[int, Step]]:
-    """Many at once, in batches of like length, and so out of order: each comes with its index."""
-    for batch in like_lengths([len(lesson.target) for lesson in lessons], _BATCH_TOKENS):
-        yield from zip(batch, force(model, [lessons[i] for i in batch]), strict=True)
+def forced(model: Model, lessons: Sequence[Lesson], use: Callable[[Lesson, Step], T]) -> Iterator[tuple[int, T]]:
+    """Many at once, in batches of like length, and so out of order: each result comes with its index."""
+    lengths = [len(lesson.target) for lesson in lessons]
+    model, streams = model.for_work(sum(lengths) > _MANY_TOKENS)
+
+    def work(batch: list[int]) -> list[T]:
+        own = [lessons[i] for i in batch]
+        return list(map(use, own, force(model, own)))
+
+    return in_streams(work, list(like_lengths(lengths, _BATCH_TOKENS, waste=_WASTE)), streams)
 
 
 def passages_of(model: Model, lessons: Sequence[Lesson]) -> list[Passage]:
-    passages = {i: lessons[i].passage(model, step) for i, step in forced(model, lessons)}
-    return [lesson.mark(passages[i], lesson.content_words()) for i, lesson in enumerate(lessons)]
-
-
-def like_lengths(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Indices in batches that hold, once padded, at most `budget` tokens or a single item."""
-    batch: list[int] = []
-    for i in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (len(batch) + 1) * lengths[i] > budget:
-            yield batch
-            batch = []
-        batch.append(i)
-    if batch:
-        yield batch
+    """Of imported pairs."""
+    passages = dict(
+        forced(model, lessons, lambda each, step: each.mark(each.passage(model, step), each.content_words()))
+    )
+    return [passages[i] for i in range(len(lessons))]

@@ -68,7 +68,7 @@ def predicts(drafter: Drafter, source: str, target: str) -> list[bool]:
     )
     for lesson in lessons:
         best = drafter.policy.answer(
-            lesson.query(drafter.model, drafter.datastore, *force(drafter.model, [lesson]))
+            lesson.query(drafter.batch([lesson.sentence]), *force(drafter.model, [lesson]))
         ).best
         for word in regex.finditer(r"[^ ]+", lesson.text):
             tokens = lesson.tokens_of(word.span())

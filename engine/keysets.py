@@ -40,5 +40,5 @@ def adapted(memory: Memory, model: Model, settings: Settings, progress: Progress
     if keyset.kind != stamp.kind:
         return rebuilt(memory, model, settings, progress)
     adaptation = Adaptation(memory, model, keyset, settings)
-    adaptation.encode_pending(progress)
+    adaptation.catch_up(progress)
     return adaptation

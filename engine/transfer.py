@@ -9,12 +9,14 @@ import numpy as np
 
 from engine.adaptation import Adaptation
 from engine.arrays import Ints, Weights
+from engine.errors import InputError
 from engine.memory import derived, entries, terms, weights
 from engine.memory.derived import Derived, Keyset
 from engine.memory.entry import Entry, Kind, Record, Selection
 from engine.memory.importing import Importer, ImportReport
 from engine.memory.memory import Memory
 from engine.memory.policy_store import Feedback
+from engine.memory.selecting import selected
 from engine.memory.terms import Term
 from engine.models.runtime import Model, Step
 from engine.monolingual import copy_reader
@@ -46,18 +48,26 @@ def _renumbered(taught: Derived, numbers: Mapping[int, int]) -> Derived:
 @contextmanager
 def packed(memory: Memory, keyset: Keyset, selection: Selection) -> Iterator[Parcel]:
     """One view of the memory, whatever others write meanwhile. An entry that has no keys yet is left out."""
+    if keyset.compaction:
+        raise InputError(
+            f"{memory.name} is compacted. For its full keys, first run: emenda memory rebuild --memory {memory.name}"
+        )
     with memory.database.reading() as connection:
         encoded = set(derived.encoded(connection, keyset))
-        chosen = [entries.from_row(row) for row in connection.execute(entries.selected(selection, history=False))]
-        chosen = [entry for entry in chosen if entry.id in encoded]
+        waiting = {entry.id for entry in derived.pending(connection, keyset, 0, None)}
+        chosen = [entry for entry in selected(connection, selection) if entry.id not in waiting]
         numbers, stored = {entry.id: i for i, entry in enumerate(chosen, 1)}, terms.stored(connection)
         learnt: dict[int | None, dict[str, str]] = {}
         for term in stored:
             learnt.setdefault(term.entry_id, {})[term.source] = term.target
-        taught = derived.load(connection, keyset, numbers)
+        loaded = derived.load(connection, keyset, encoded.intersection(numbers))
+        taught = (next(loaded) if number in encoded else (number, Derived(False, [])) for number in numbers)
         yield Parcel(
             keyset,
-            [Record(replace(entry.pair, draft=None), entry.kind, entry.job) for entry in chosen],
+            [
+                Record(replace(entry.pair, draft=None), entry.kind, entry.job, resident=entry.id in encoded)
+                for entry in chosen
+            ],
             (replace(_renumbered(each, numbers), terms=learnt.get(number, {})) for number, each in taught),
             [term for term in reversed(stored) if term.entry_id is None],
             {
@@ -80,6 +90,7 @@ def unpack(
             weights.store(connection, name, stamp.fingerprint, parcel.weights[name])
     if adaptation:
         fits = (stamp.fingerprint, stamp.kind) == (adaptation.keyset.fingerprint, adaptation.keyset.kind)
+        reduced = adaptation.datastore.reduced
         new = (each for each in zip(ids, parcel.records, parcel.taught, strict=True) if each[0])
         known_terms: dict[int, dict[str, str]] = {}
         for chunk in entries.chunks(new):
@@ -89,7 +100,9 @@ def unpack(
             }
             known_terms |= {number: each.terms for number, each in taught.items()}
             if fits:
-                adaptation.keep(taught)
+                adaptation.keep(
+                    {n: replace(each, passages=[*map(reduced, each.passages)]) for n, each in taught.items()}
+                )
             progress("Importing keys", len(known_terms), len(numbers))
         adaptation.encode_pending(progress, known_terms)
     return importer.report

@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Self
 
 from engine import inspection, keysets, monolingual, transfer
 from engine.adaptation import Adaptation, Superseded
-from engine.arrays import Ints
+from engine.arrays import Ints, one_blas_thread
+from engine.compaction.rewriting import compact
+from engine.compaction.table import check_methods
 from engine.draft import Draft
 from engine.drafting import Drafter
 from engine.errors import Cancelled, InputError, ModelError
 from engine.languages import LanguagePair
 from engine.matches import exact_drafts
-from engine.memory import changes, entries, forgetting
+from engine.memory import changes, entries, forgetting, tiers
 from engine.memory.changes import Change
 from engine.memory.entry import Context, Entry, Job, Kind, Pair, Record, Selection, check_text
 from engine.memory.fuzzy import Match
@@ -62,6 +64,7 @@ class Translator:
         self.policy, self.beam, self.settings = check_policy(policy), _check_beam(beam), settings
         self.consulted: list[Memory] = []
         self._adaptation: Adaptation | None = None
+        self._last_drafted: dict[str, Draft] = {}
 
     @classmethod
     def open(
@@ -130,17 +133,28 @@ class Translator:
     def signature(self) -> str:
         """The settings behind a draft, so that two scores can be told comparable."""
         parts = [f"model:{self.model.name if self.model else NO_MODEL}", f"policy:{self.policy}", f"beam:{self.beam}"]
+        parts += [f"retrieval:{self.settings.retrieval}"] * (self.settings.retrieval != Settings().retrieval)
         return "|".join(filter(None, [*parts, POLICIES[self.policy](self.settings).describe()]))
 
     def translate(self, source: str, *, prefix: str = "", context: Context = Context()) -> Draft:
         """The draft starts with `prefix`. Without a model, a source that has no exact match gets an empty one."""
         if not prefix:
-            return self.translate_many([source], [context])[0]
+            return self._note(source, self.translate_many([source], [context])[0])
         check_text(source, prefix)
         (match,) = self._exact_matches([source], [context])
         if match and match.text.startswith(prefix):
             return match
-        return self._drafter(self.model).complete(source, prefix) if self.model else Draft(prefix)
+        if not self.model:
+            return Draft(prefix)
+        earlier = self._last_drafted.get(source, Draft("")).choices
+        with one_blas_thread():
+            draft = self._drafter(self.model).complete(source, prefix, tuple(choice.token for _, choice in earlier))
+        return self._note(source, draft)
+
+    def _note(self, source: str, draft: Draft) -> Draft:
+        """An editor drafts a few segments ahead, and then completes one of them."""
+        self._last_drafted = dict([*self._last_drafted.items(), (source, draft)][-8:])
+        return draft
 
     def translate_many(
         self, sources: Iterable[str], contexts: Sequence[Context] | None = None, progress: Progress = silent
@@ -150,9 +164,9 @@ class Translator:
         check_text(*sources)
         matches = self._exact_matches(sources, contexts or [Context()] * len(sources))
         new = list(dict.fromkeys(source for source, match in zip(sources, matches, strict=True) if not match))
-        drafts = (
-            dict(zip(new, self._drafter(self.model).draft(new, progress), strict=True)) if self.model and new else {}
-        )
+        with one_blas_thread():
+            made = self._drafter(self.model).draft(new, progress) if self.model and new else []
+        drafts = dict(zip(new, made, strict=False))
         return [match or drafts.get(source, Draft("")) for source, match in zip(sources, matches, strict=True)]
 
     def alternatives(self, source: str, prefix: str, count: int = 5) -> list[tuple[str, str]]:
@@ -217,7 +231,7 @@ class Translator:
         job = Job(job) if isinstance(job, str) else job
         if self.model:
             # If the memory has gone over to another model, the text is still kept; the next draft says what is wrong.
-            with suppress(ModelError), self._adapting(self.model) as adaptation:
+            with suppress(ModelError), one_blas_thread(), self._adapting(self.model) as adaptation:
                 return adaptation.learn(pair, job)
         with self.memory.database.writing() as connection:
             entry, replaced = entries.confirm(connection, pair, job)
@@ -248,7 +262,7 @@ class Translator:
         return new
 
     def import_pairs(self, pairs: Iterable[Pair], job: Job | None = None, revive: bool = False) -> ImportReport:
-        """The text goes in whole or not at all. Its keys follow; if that is cut short, the next opening goes on."""
+        """The text goes in whole or not at all. Its keys follow; until then, they are made on demand."""
         report = self.memory.import_pairs(pairs, job, revive, self.progress)
         self.build_missing_keys()
         return report
@@ -292,12 +306,13 @@ class Translator:
         return transfer.plain_states(self.memory, self._required_model(), entries, self.progress)
 
     def train(self, policy: str, pairs: Sequence[Pair] | None = None) -> "PolicyFit":
-        """Fit `adaptive`, `robust` or `kster` to this memory: on these pairs, or else on its own entries."""
+        """Fit `adaptive`, `robust`, `kster` or `clknn` to this memory: on these pairs, or else on its own entries."""
         from engine.training.policy import train  # needs torch
 
         self.build_missing_keys()
         model = self._required_model()
         self._adapted(model).catch_up()
+        self._check_keys(check_policy(policy), self._adapted(model))
         return train(check_policy(policy), self.memory, model, self._adapted(model).datastore, pairs, self.progress)
 
     def train_adapters(self, examples: Sequence[Pair | str], minutes: float = 20) -> "AdapterFit":
@@ -317,14 +332,35 @@ class Translator:
             raise InputError("This needs a model. Name one with --model.")
         return self.model
 
-    def build_missing_keys(self) -> None:
-        if self.model:
-            with self._adapting(self.model) as adaptation:
-                adaptation.encode_pending(self.progress)
+    def build_missing_keys(self, limit: int | None = None) -> int:
+        """Go on with what an import left undone, for `limit` entries at most. Returns how many still wait."""
+        if not self.model:
+            return 0
+        with one_blas_thread(), self._adapting(self.model) as adaptation:
+            adaptation.encode_pending(silent if limit else self.progress, limit=limit)
+        return adaptation.waiting
 
-    def rebuild(self) -> None:
-        """Derive keys, policy rows and terms again from the text. The old ones serve until the new are complete."""
-        self._adaptation = keysets.rebuilt(self.memory, self._required_model(), self.settings, self.progress)
+    def rebuild(self, all_keys: bool = False) -> None:
+        """Derive keys, policy rows and terms again from the text. The old ones serve until the new are complete.
+
+        With `all_keys`, large imports get stored keys too, instead of keys on demand.
+        """
+        with self.memory.database.writing() as connection:
+            tiers.deal(connection, all_keys)
+        self._rebuild()
+
+    def _rebuild(self) -> None:
+        with one_blas_thread():
+            self._adaptation = keysets.rebuilt(self.memory, self._required_model(), self.settings, self.progress)
+
+    def compact(self, *methods: str, width: int | None = None, share: float | None = None) -> None:
+        """Make the stored keys smaller or fewer; by default with `pca`. `rebuild` undoes it."""
+        names, model = check_methods(methods or ["pca"]), self._required_model()
+        if self._adapted(model).keyset.compaction:
+            self._rebuild()
+        self.build_missing_keys()
+        keyset, self._adaptation = self._adapted(model).keyset, None
+        compact(self.memory, model, keyset, names, width, share, self.progress)
 
     def _adapted(self, model: Model) -> Adaptation:
         self._adaptation = self._adaptation or keysets.adapted(self.memory, model, self.settings, self.progress)
@@ -349,10 +385,18 @@ class Translator:
         adaptation = self._adapted(model)
         policy = adaptation.policies[self.policy]
         policy.settings = self.settings
+        self._check_keys(self.policy, adaptation)
         if policy.needs_weights and not policy.weights:
             raise untrained(self.policy, self.memory.name)
         termbase = adaptation.termbase if policy.uses_text else Termbase(self.pair, [])
         return Drafter(model, self.pair, policy, adaptation.datastore, termbase, self.beam)
+
+    def _check_keys(self, policy: str, adaptation: Adaptation) -> None:
+        if POLICIES[policy].needs_full_keys and not adaptation.has_full_keys:
+            raise InputError(
+                f"The policy {policy} needs a full, stored key for each token. "
+                f"Run: emenda memory rebuild --all-keys --memory {self.memory.name}"
+            )
 
     def _exact_matches(self, sources: Sequence[str], contexts: Sequence[Context]) -> list[Draft | None]:
         if self.model and not POLICIES[self.policy].uses_text:

@@ -19,7 +19,7 @@ TIGHTEN = [
 def neighbours(distances, tokens):
     records = np.zeros((1, len(tokens)), ROW)
     records["token"] = tokens
-    return Neighbours(np.array([distances], np.float32), records)
+    return Neighbours(np.array([distances], np.float32), records, np.zeros(records.shape, int))
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,8 @@ def test_an_empty_memory_changes_nothing(open_translator, beam):
     sources = ["The pump is noisy.", "KEEP OUT", "Click <b>Save</b>. Then wait 2.5 s."]
     drafts = {
         tuple(each.text for each in open_translator(policy=name, beam=beam).translate_many(sources))
-        for name in POLICIES
+        for name, kind in POLICIES.items()
+        if not kind.needs_weights
     }
     assert len(drafts) == 1
 

@@ -1,21 +1,19 @@
 """Beam search over a batch of sentences; a beam of one is greedy search.
 
 The beams of a sentence share one cache of past tokens, as a tree: each new token sees only its own ancestors.
+Greedy search of a single sentence feeds guessed tokens along, and keeps those that it would have chosen anyway.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Ints
+from engine.decoding.growth import Growth, mixed_log_probs
+from engine.decoding.guessing import Guesser
 from engine.decoding.hypothesis import Choice, Hypothesis, Moment
-from engine.decoding.loops import allowance, repeats
-from engine.memory.passages import Source
+from engine.memory.passages import histories
 from engine.models.runtime import Decoder, chain
-from engine.models.spec import TOP
-from engine.policies.base import HISTORY, TINY, Batch, Policy, Query
+from engine.policies.base import HISTORY, Batch, Policy, Query
 
 
 @dataclass(frozen=True)
@@ -26,82 +24,13 @@ class Prefix:
     text: str = ""
     barred: frozenset[int] = frozenset()
     """Tokens that may not come next."""
-
-
-@dataclass
-class _Sentence:
-    source: Source
-    limit: int
-    live: list[Hypothesis]
-    barred: frozenset[int]
-    """For its next step only."""
-    finished: list[Hypothesis] = field(default_factory=list)
-
-    @cached_property
-    def allowed_repeats(self) -> int:
-        return allowance(self.source.copies.tolist())
-
-    def loops(self, tokens: tuple[int, ...]) -> bool:
-        count = repeats(tokens) if tokens.count(tokens[-1]) > 2 else 1
-        return count > 2 and count > self.allowed_repeats
+    earlier: tuple[int, ...] = ()
+    """Another translation of the sentence, which may tell how this one goes on."""
 
 
 def _moment(policy: Policy, query: Query) -> Moment:
     step = query.step
     return Moment(policy.answer(query), step.top_tokens, step.top_log_probs, step.attention)
-
-
-def _log_probs(query: Query, moment: Moment, row: int, tokens: Ints) -> list[float]:
-    """The mixed log-probability of any tokens, proposed or not."""
-    proposal, vocabulary = moment.proposal, query.batch.model.vocabulary
-    own = query.step.log_probs[row, vocabulary.readable(tokens)] + np.log(max(1 - float(proposal.weight[row]), TINY))
-    proposed = np.where(tokens[:, None] == proposal.tokens[row], proposal.log_probs[row], -np.inf).max(1)
-    return list(np.where(np.isfinite(proposed), proposed, own).tolist())
-
-
-def _continuations(
-    query: Query, moment: Moment, first_row: int, live: list[Hypothesis]
-) -> Iterator[tuple[int, Choice]]:
-    """Each live hypothesis's possible next tokens, best total first, with the index of the hypothesis."""
-    vocabulary, options = query.batch.model.vocabulary, []
-    for i, hypothesis in enumerate(live):
-        row = first_row + i
-        if hypothesis.unspelt:
-            tokens = vocabulary.continuing(hypothesis.tokens, hypothesis.unspelt)
-            likeliest = np.argsort(-query.step.log_probs[row, vocabulary.readable(tokens)])[:TOP]
-            tokens = np.union1d(tokens[likeliest], np.intersect1d(tokens, moment.proposal.tokens[row]))
-            log_probs = _log_probs(query, moment, row, tokens)
-        else:
-            tokens, log_probs = moment.proposal.tokens[row], moment.proposal.log_probs[row].tolist()
-        score = hypothesis.score
-        options += [(-score - each, i, token, each) for token, each in zip(tokens.tolist(), log_probs, strict=True)]
-    for total, i, token, log_prob in sorted(options):
-        if total < np.inf:
-            yield i, Choice(token, log_prob, moment, first_row + i)
-
-
-def _advance(sentence: _Sentence, query: Query, moment: Moment, first_row: int, beam: int) -> list[int]:
-    """Extend a sentence by one token. Returns the row that each of its new live hypotheses grew from."""
-    vocabulary = query.batch.model.vocabulary
-    before, sentence.live, parents = sentence.live, [], []
-    options = _continuations(query, moment, first_row, before)
-    if barred := sentence.barred:
-        options, sentence.barred = (option for option in options if option[1].token not in barred), frozenset()
-    for rank, (i, choice) in enumerate(options):
-        spelling = before[i].unspelt and vocabulary.spell([*before[i].tokens, choice.token])[-1]
-        grown = before[i].extended(choice, spelling)
-        if choice.token == vocabulary.end:
-            if rank < beam or not sentence.live:
-                sentence.finished.append(grown)
-        elif before[i].unspelt or not sentence.loops(grown.tokens):
-            sentence.live.append(grown)
-            parents.append(choice.row)
-        if len(sentence.live) == beam or len(sentence.finished) >= beam:
-            break
-    if not sentence.live or len(sentence.live[0].tokens) >= sentence.limit:
-        sentence.finished = sentence.finished or sentence.live or before
-        return []
-    return parents if len(sentence.finished) < beam else []
 
 
 def _begin(batch: Batch, policy: Policy, decoder: Decoder, prefix: Prefix) -> tuple[Query, Moment, Hypothesis]:
@@ -116,7 +45,7 @@ def _begin(batch: Batch, policy: Policy, decoder: Decoder, prefix: Prefix) -> tu
     moment, hypothesis = _moment(policy, query), Hypothesis(unspelt=prefix.text)
     for row, token in enumerate(prefix.tokens):
         hypothesis = hypothesis.extended(
-            Choice(token, _log_probs(query, moment, row, np.array([token]))[0], moment, row)
+            Choice(token, mixed_log_probs(query, moment, row, np.array([token]))[0], moment, row)
         )
     return query, moment, hypothesis
 
@@ -126,7 +55,9 @@ def follow(batch: Batch, policy: Policy, tokens: tuple[int, ...]) -> Hypothesis:
     return _begin(batch, policy, Decoder(batch.model, [batch.sources[0].tokens]), Prefix(tokens))[2]
 
 
-def search(batch: Batch, policy: Policy, beam: int = 1, prefix: Prefix = Prefix()) -> list[Hypothesis]:
+def search(
+    batch: Batch, policy: Policy, beam: int = 1, prefix: Prefix = Prefix(), speculate: bool = True
+) -> list[Hypothesis]:
     """The best translation of each source. One that lacks the end token ran into the length limit.
 
     Prefix tokens need a batch of one sentence.
@@ -136,35 +67,54 @@ def search(batch: Batch, policy: Policy, beam: int = 1, prefix: Prefix = Prefix(
     query, moment, root = _begin(batch, policy, decoder, prefix)
     given = len(prefix.tokens)
     barred = prefix.barred if given else prefix.barred | {model.vocabulary.end}  # no translation is empty
-    sentences = [
-        _Sentence(
-            source,
-            min(given + len(prefix.text) + 3 * len(source.copies) + 10, model.spec.max_tokens - 1),
-            [root],
-            barred,
-        )
-        for source in batch.sources
-    ]
-    active, rows_each = list(range(len(sentences))), 1
+    room, most = given + len(prefix.text) + 10, model.spec.max_tokens - 1
+    sentences = [Growth(source, min(room + 3 * len(source.copies), most), [root], barred) for source in batch.sources]
+    if speculate and beam == len(sentences) == 1 and batch.retriever.allows_guesses:
+        _speculate(sentences[0], policy, decoder, query, moment, Guesser(batch, prefix.earlier))
+    else:
+        _step_by_step(sentences, policy, decoder, query, moment, beam)
+    return [sentence.best for sentence in sentences]
+
+
+def _speculate(
+    sentence: Growth, policy: Policy, decoder: Decoder, query: Query, moment: Moment, guesser: Guesser
+) -> None:
+    row, guesses = len(sentence.live[0].tokens), list[int]()
+    while sentence.advance(query, moment, row, 1):
+        tokens = sentence.live[0].tokens
+        if guesses and guesses.pop(0) == tokens[-1]:
+            row += 1
+            continue
+        guesses = guesser.guess(sentence.live[0])[: query.batch.model.spec.max_tokens - 1 - len(tokens)]
+        spent, count = query.coverage[row] + query.step.attention[row], 1 + len(guesses)
+        decoder.rewind(len(tokens))
+        step = decoder.step(np.array([[tokens[-1], *guesses]]), chain(count, after=len(tokens))[None])
+        history = histories(np.array([*tokens[-HISTORY:], *guesses, 0]), HISTORY)[-count:]
+        coverage = spent + (step.attention.cumsum(0) - step.attention)
+        query = Query(query.batch, step, np.zeros(count, np.int64), history, coverage)
+        moment, row = _moment(policy, query), 0
+
+
+def _step_by_step(
+    sentences: list[Growth], policy: Policy, decoder: Decoder, query: Query, moment: Moment, beam: int
+) -> None:
+    active, rows_each, given = list(range(len(sentences))), 1, len(sentences[0].live[0].tokens)
     distances = np.tile(chain(given + 1), (len(sentences), 1))  # [rows, T]
     siblings = np.eye(beam, dtype=np.int64) - 1
     while True:
-        going, parents, tokens = [], [], []
-        for place, index in enumerate(active):
-            if grown_from := _advance(sentences[index], query, moment, place * rows_each + given, beam):
-                spare = beam - len(grown_from)
-                going.append(place)
-                parents += grown_from + grown_from[:1] * spare
-                tokens += [hypothesis.tokens[-1] for hypothesis in sentences[index].live] + [0] * spare
-        if not going:
-            return [max(sentence.finished, key=lambda each: each.mean_score) for sentence in sentences]
-        if len(going) < len(active):
-            decoder.keep(going)
-            active = [active[place] for place in going]
+        grown = [sentences[i].advance(query, moment, place * rows_each + given, beam) for place, i in enumerate(active)]
+        if not any(grown):
+            return
+        places = decoder.keep([bool(each) for each in grown])
+        active, parents, tokens = [active[place] for place in places], [], []
+        for place, index in zip(places, active, strict=True):
+            spare = beam - len(grown[place])
+            parents += grown[place] + grown[place][:1] * spare
+            tokens += [hypothesis.tokens[-1] for hypothesis in sentences[index].live] + [0] * spare
         ancestors, new = distances[parents], np.array(tokens)[:, None]
         distances = np.concatenate([ancestors + (ancestors >= 0), np.tile(siblings, (len(active), 1))], 1)
         query = Query(
-            batch,
+            query.batch,
             decoder.step(new.reshape(-1, beam), distances.reshape(len(active), beam, -1)),
             np.repeat(active, beam),
             np.concatenate([new, query.history[parents, :-1]], 1),

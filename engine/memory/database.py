@@ -14,7 +14,6 @@ from engine import paths
 from engine.errors import StorageError
 from engine.languages import LanguagePair
 from engine.memory import tables
-from engine.memory.entry import searchable
 from engine.memory.location import display_name
 
 _APPLICATION_ID = 0x456D6E64  # "Emnd"
@@ -51,7 +50,6 @@ class Database:
         connection = sqlite3.connect(self.path, timeout=_PATIENCE, isolation_level=None, check_same_thread=False)
         for pragma in _PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
-        connection.create_function("searchable", 1, searchable, deterministic=True)
         return connection
 
     def close(self) -> None:
@@ -143,6 +141,12 @@ class Database:
             partial.touch()
             with self._explaining(), closing(self._connect()) as own, closing(sqlite3.connect(partial)) as copy:
                 own.backup(copy)
+
+    def shrink(self) -> None:
+        """Give the space of deleted rows back to the disk."""
+        with self._explaining(), closing(self._connect()) as connection:
+            connection.execute("VACUUM")
+        self.erase_old_pages()
 
     def erase_old_pages(self) -> None:
         """Empty the write-ahead log, which still holds pages as they were before a deletion."""

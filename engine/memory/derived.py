@@ -6,7 +6,20 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row, Select, Table, delete, exists, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    Table,
+    delete,
+    exists,
+    func,
+    insert,
+    literal,
+    select,
+    update,
+)
 
 from engine.errors import StorageError
 from engine.memory import changes
@@ -15,6 +28,7 @@ from engine.memory.entries import CURRENT, chunks, from_row
 from engine.memory.entry import Entry, Kind
 from engine.memory.passages import POSITION, Passage
 from engine.memory.policy_store import OUTCOME, Feedback
+from engine.memory.space import Space
 from engine.memory.tables import encodings, entries, feedback, keysets, learnt_terms, memory, origins
 
 _ACTIVE = select(keysets).join(memory)
@@ -28,6 +42,9 @@ class Keyset:
     fingerprint: str
     kind: str
     width: int
+    compaction: str | None = None
+    """The methods that made it smaller."""
+    space: Space | None = field(default=None, repr=False)
     id: int = 0
 
 
@@ -43,14 +60,17 @@ class Derived:
 
 def active_keyset(connection: Connection) -> Keyset | None:
     row = connection.execute(_ACTIVE).first()
-    return Keyset(**row._mapping) if row else None
+    return Keyset(**{**row._mapping, "space": row.space and Space(row.space)}) if row else None
 
 
 def draft_keyset(connection: Connection, stamp: Keyset) -> Keyset:
     """An unpublished keyset: the one that an interrupted rebuild left, or a new one."""
-    values = {name: value for name, value in vars(stamp).items() if name != "id"}
+    values = {name: value for name, value in vars(stamp).items() if name not in ("id", "space")}
     unpublished = select(keysets.c.id).filter_by(**values).where(~exists().where(memory.c.keyset_id == keysets.c.id))
-    number = connection.scalar(unpublished) or connection.scalar(insert(keysets).values(values).returning(keysets.c.id))
+    values["space"] = stamp.space and stamp.space.data
+    number = (None if stamp.compaction else connection.scalar(unpublished)) or connection.scalar(
+        insert(keysets).values(values).returning(keysets.c.id)
+    )
     return replace(stamp, id=int(number or 0))
 
 
@@ -84,19 +104,32 @@ def _has_keys(connection: Connection, keyset: Keyset) -> bool:
 
 
 def key_count(connection: Connection, keyset: Keyset) -> int:
-    size = connection.scalar(select(func.sum(func.length(encodings.c.positions))).filter_by(keyset_id=keyset.id))
-    return (size or 0) // POSITION.itemsize
+    each = len(keyset.space.encode(np.zeros((1, keyset.width)))) if keyset.space else 2 * keyset.width
+    return _bytes(connection, keyset, encodings.c.vectors) // each
+
+
+def key_bytes(connection: Connection, keyset: Keyset) -> int:
+    """Of the keys, and all that is stored with them."""
+    stored = sum(_bytes(connection, keyset, each) for each in encodings.c["vectors", "positions", "sources"])
+    return stored + (len(keyset.space.data) if keyset.space else 0)
+
+
+def _bytes(connection: Connection, keyset: Keyset, column: ColumnElement[Any]) -> int:
+    return connection.scalar(select(func.sum(func.length(column))).where(encodings.c.keyset_id == keyset.id)) or 0
 
 
 def _lacking_keys(keyset: Keyset) -> Select[Any]:
-    return CURRENT.where(~exists().where(encodings.c.keyset_id == keyset.id, encodings.c.entry_id == entries.c.id))
+    resident = entries.c.origin_id.in_(select(origins.c.id).where(origins.c.resident).correlate(None))
+    return CURRENT.where(
+        resident, ~exists().where(encodings.c.keyset_id == keyset.id, encodings.c.entry_id == entries.c.id)
+    )
 
 
 def pending_count(connection: Connection, keyset: Keyset) -> int:
     return connection.scalar(_lacking_keys(keyset).with_only_columns(func.count(entries.c.id))) or 0
 
 
-def pending(connection: Connection, keyset: Keyset, after: int, limit: int) -> list[Entry]:
+def pending(connection: Connection, keyset: Keyset, after: int, limit: int | None) -> list[Entry]:
     """Entries that have no keys yet, in log order."""
     query = _lacking_keys(keyset).where(entries.c.id > after).order_by(entries.c.id).limit(limit)
     return list(map(from_row, connection.execute(query)))
@@ -107,7 +140,7 @@ def store(connection: Connection, keyset: Keyset, taught: Mapping[int, Derived],
     rows: defaultdict[Table, list[dict[str, Any]]] = defaultdict(list)
     for number, each in taught.items():
         owner = {"keyset_id": keyset.id, "entry_id": number}
-        rows[encodings].append(owner | _packed(each.passages))
+        rows[encodings].append(owner | _packed(each.passages, keyset.space))
         for policy, given in each.feedback.items():
             kept = given.without(forgotten) if forgotten else given
             rows[feedback].append(owner | {"policy": policy} | _packed_feedback(kept))
@@ -128,6 +161,23 @@ def encoded(connection: Connection, keyset: Keyset) -> list[int]:
     return list(connection.scalars(select(encodings.c.entry_id).filter_by(keyset_id=keyset.id)))
 
 
+def older_confirmations(connection: Connection, keyset: Keyset, kept: int) -> list[int]:
+    """All that have keys, but the newest so many."""
+    query = select(encodings.c.entry_id).select_from(encodings.join(entries).join(origins))
+    query = query.where(encodings.c.keyset_id == keyset.id, origins.c.kind == Kind.CONFIRMED)
+    return list(connection.scalars(query.order_by(encodings.c.entry_id.desc()).offset(kept)))
+
+
+def carry_over(connection: Connection, old: Keyset, new: Keyset) -> None:
+    """The terms and policy rows of the entries that have keys in the new set."""
+    for table in (learnt_terms, feedback):
+        has_keys = exists().where(encodings.c.keyset_id == new.id, encodings.c.entry_id == table.c.entry_id)
+        columns = [literal(new.id) if column is table.c.keyset_id else column for column in table.c]
+        connection.execute(
+            insert(table).from_select(table.c.keys(), select(*columns).where(table.c.keyset_id == old.id, has_keys))
+        )
+
+
 def load(
     connection: Connection, keyset: Keyset, numbers: Collection[int] | None = None
 ) -> Iterator[tuple[int, Derived]]:
@@ -141,7 +191,7 @@ def load(
         query = select(encodings, origins.c.kind).select_from(encodings.join(entries).join(origins))
         query = query.where(encodings.c.keyset_id == keyset.id, encodings.c.entry_id.in_(chunk))
         for row in connection.execute(query.order_by(encodings.c.entry_id)):
-            yield row.entry_id, Derived(row.kind == Kind.CONFIRMED, _unpacked(row, keyset.width), given[row.entry_id])
+            yield row.entry_id, Derived(row.kind == Kind.CONFIRMED, _unpacked(row, keyset), given[row.entry_id])
 
 
 def drop_feedback_relying_on(connection: Connection, forgotten: set[int]) -> None:
@@ -152,21 +202,27 @@ def drop_feedback_relying_on(connection: Connection, forgotten: set[int]) -> Non
             connection.execute(same.values(_packed_feedback(given.without(forgotten))))
 
 
-def _packed(passages: list[Passage]) -> dict[str, Any]:
+def _packed(passages: list[Passage], space: Space | None) -> dict[str, Any]:
     return {
         "lengths": [[len(each.source), len(each.positions)] for each in passages],
         "sources": b"".join(each.source.tobytes() for each in passages),
         "positions": b"".join(each.positions.tobytes() for each in passages),
-        "vectors": b"".join(each.keys.tobytes() for each in passages),
+        "vectors": b"".join(space.encode(each.keys) if space else each.keys.tobytes() for each in passages),
     }
 
 
-def _unpacked(row: Row[Any], width: int) -> list[Passage]:
+def _unpacked(row: Row[Any], keyset: Keyset) -> list[Passage]:
     sources, positions = np.frombuffer(row.sources, "<i4"), np.frombuffer(row.positions, POSITION)
-    keys, passages = np.frombuffer(row.vectors, "<f2").reshape(-1, width), []
+    keys = (
+        keyset.space.decode(row.vectors)
+        if keyset.space
+        else np.frombuffer(row.vectors, "<f2").reshape(-1, keyset.width)
+    )
+    passages = []
     for source_length, length in row.lengths:
-        passages.append(Passage(sources[:source_length], positions[:length], keys[:length]))
-        sources, positions, keys = sources[source_length:], positions[length:], keys[length:]
+        count = np.count_nonzero(positions["weight"][:length])
+        passages.append(Passage(sources[:source_length], positions[:length], keys[:count]))
+        sources, positions, keys = sources[source_length:], positions[length:], keys[count:]
     return passages
 
 

@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, delete, func, insert, or_, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
 
 from engine.memory.database import now
-from engine.memory.entry import Context, Entry, Job, Kind, Pair, Selection, comparable, searchable
+from engine.memory.entry import Context, Entry, Job, Kind, Pair, comparable
 from engine.memory.tables import encodings, entries, feedback, learnt_terms, origins
 from engine.text.spans import skeleton
 
@@ -24,6 +24,7 @@ TRANSLATIONS = CURRENT.where(origins.c.kind != Kind.MONOLINGUAL)
 _WITH_SOURCE = TRANSLATIONS.where(entries.c.source_digest == bindparam("digest"))
 _JOB = select(origins.c.id).where(
     origins.c.visible,
+    origins.c.resident,
     origins.c.kind == Kind.CONFIRMED,
     origins.c.job.is_not_distinct_from(bindparam("job")),
     origins.c.job_key.is_not_distinct_from(bindparam("job_key")),
@@ -79,26 +80,6 @@ def from_row(row: Row[Any]) -> Entry:
     )
 
 
-def selected(selection: Selection, history: bool) -> Select[Any]:
-    """In log order. An undated import counts as of the day that it was imported."""
-    conditions: list[ColumnElement[bool]] = []
-    date = func.coalesce(entries.c.date, entries.c.recorded)
-    if selection.ids is not None:
-        conditions.append(entries.c.id.in_(bindparam("ids", list(selection.ids), literal_execute=True)))
-    if selection.text is not None:
-        wanted = searchable(selection.text.strip())
-        conditions.append(
-            or_(*(func.instr(func.searchable(side), wanted) > 0 for side in (entries.c.source, entries.c.target)))
-        )
-    if selection.job is not None:
-        conditions.append(func.searchable(func.coalesce(origins.c.job, "")) == searchable(selection.job))
-    if selection.since:
-        conditions.append(date >= selection.since)
-    if selection.before:
-        conditions.append(date < selection.before)
-    return (EVERY if history else CURRENT).where(*conditions).order_by(entries.c.id)
-
-
 def with_source(connection: Connection, source: str, context: Context) -> list[Entry]:
     """Whatever its tags. The same context first, then the newest; an undated import never outranks a confirmation."""
 
@@ -123,8 +104,9 @@ def predecessors(connection: Connection, pair: Pair, job: Job | None) -> list[in
     return [entry.id for entry in with_source(connection, pair.source, pair.context) if same_segment(entry, pair, job)]
 
 
-def new_origin(connection: Connection, kind: Kind, job: Job | None, visible: bool) -> int:
-    row = {"kind": kind, "job": job and job.name, "job_key": job and job.key, "visible": visible, "touched": now()}
+def new_origin(connection: Connection, kind: Kind, job: Job | None, resident: bool, visible: bool) -> int:
+    row = {"kind": kind, "job": job and job.name, "job_key": job and job.key, "touched": now()}
+    row |= {"resident": resident, "visible": visible}
     return int(connection.execute(insert(origins).returning(origins.c.id), row).scalar_one())
 
 
@@ -136,7 +118,7 @@ def confirm(connection: Connection, pair: Pair, job: Job | None) -> tuple[Entry,
             connection.execute(delete(table).where(table.c.entry_id.in_(replaced)))
     origin = connection.execute(_JOB, {"job": job and job.name, "job_key": job and job.key}).scalar()
     row = to_row(pair := replace(pair, date=pair.date or now()), Kind.CONFIRMED)
-    row |= {"origin_id": origin or new_origin(connection, Kind.CONFIRMED, job, visible=True)}
+    row |= {"origin_id": origin or new_origin(connection, Kind.CONFIRMED, job, resident=True, visible=True)}
     number = connection.execute(insert(entries).returning(entries.c.id), row).scalar_one()
     given = {name: getattr(pair, name) for name in Pair.__dataclass_fields__}
     return Entry(**given, id=number, kind=Kind.CONFIRMED, job=job, recorded=row["recorded"]), replaced

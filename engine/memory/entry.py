@@ -92,6 +92,8 @@ class Record:
     kind: Kind = Kind.CONFIRMED
     job: Job | None = None
     replaced: bool = False
+    resident: bool | None = None
+    """Whether it gets stored keys, or keys on demand. None leaves that to the memory's size."""
 
     def check(self) -> None:
         self.pair.check(needs_source=self.kind is not Kind.MONOLINGUAL)
@@ -106,6 +108,7 @@ class Selection:
     job: str | None = None
     since: datetime | None = None
     before: datetime | None = None
+    label: str | None = None
 
 
 def comparable(text: str) -> str:

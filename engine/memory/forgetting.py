@@ -1,13 +1,16 @@
 """Forgetting completely: the entry, its history, what relied on it, and its traces in later drafts."""
 
-from sqlalchemy import Connection, delete, exists, func, insert, or_, select, update
+from contextlib import closing
+
+from sqlalchemy import Connection, delete, exists, insert, select, update
 
 from engine.errors import InputError
-from engine.memory import changes, derived
+from engine.memory import changes, derived, pages
 from engine.memory.changes import Change
 from engine.memory.database import Database, now
-from engine.memory.entries import EVERY, chunks, from_row, pair_digest, same_segment, selected, source_digest
+from engine.memory.entries import EVERY, chunks, from_row, pair_digest, same_segment, source_digest
 from engine.memory.entry import Entry, Selection
+from engine.memory.selecting import selected
 from engine.memory.tables import entries, origins, tombstones
 from engine.text.lexicon import WORD
 
@@ -18,7 +21,7 @@ def forget(database: Database, selection: Selection, is_retraction: bool = False
     A retraction is as if the entry had never been made: the version before it is current again, and no tombstone stays.
     """
     with database.writing() as connection:
-        chosen = list(map(from_row, connection.execute(selected(selection, history=True))))
+        chosen = list(selected(connection, selection, history=True))
         if unknown := sorted(set(selection.ids or ()) - {entry.id for entry in chosen}):
             raise InputError(
                 f"The memory {database.name} has no entry {', '.join(map(str, unknown))}. Nothing was forgotten."
@@ -28,10 +31,11 @@ def forget(database: Database, selection: Selection, is_retraction: bool = False
         earlier = _earlier_versions(connection, chosen)
         revived = sorted(entry.id for entry in earlier if is_retraction)[-1:]
         doomed = {entry.id: entry for entry in [*chosen, *([] if is_retraction else earlier)]}
+        staged: list[int] = []
         for chunk in chunks(doomed.values()):
             connection.execute(delete(entries).where(entries.c.id.in_([entry.id for entry in chunk])))
-            if not is_retraction:
-                _bury(connection, chunk)
+            staged += [] if is_retraction else _bury(connection, chunk)
+        pages.rewrite(connection, [*doomed, *staged])
         connection.execute(update(entries).where(entries.c.id.in_(revived)).values(replaced=False))
         connection.execute(
             delete(origins).where(origins.c.visible, ~exists().where(entries.c.origin_id == origins.c.id))
@@ -59,12 +63,15 @@ def _earlier_versions(connection: Connection, chosen: list[Entry]) -> list[Entry
     ]
 
 
-def _bury(connection: Connection, doomed: list[Entry]) -> None:
+def _bury(connection: Connection, doomed: list[Entry]) -> list[int]:
+    """Returns the copies that it took out of imports in progress."""
     digests = {pair_digest(entry, entry.kind) for entry in doomed}
     staged = entries.c.origin_id.in_(select(origins.c.id).where(~origins.c.visible))
-    connection.execute(delete(entries).where(entries.c.pair_digest.in_(digests), staged))
     connection.execute(delete(tombstones).where(tombstones.c.pair_digest.in_(digests)))
     connection.execute(insert(tombstones), [{"pair_digest": each, "forgotten": now()} for each in digests])
+    return list(
+        connection.scalars(delete(entries).where(entries.c.pair_digest.in_(digests), staged).returning(entries.c.id))
+    )
 
 
 def _erase_from_contexts(connection: Connection, sources: set[str]) -> None:
@@ -83,8 +90,8 @@ def _erase_from_drafts(connection: Connection, doomed: list[Entry]) -> None:
 
     def is_gone(text: str) -> bool:
         if text not in survives:
-            holding = or_(func.instr(entries.c.target, text) > 0, func.instr(entries.c.source, text) > 0)
-            survives[text] = bool(connection.scalar(select(exists().where(holding))))
+            with closing(selected(connection, Selection(text=text), history=True)) as holders:
+                survives[text] = any(text in entry.source or text in entry.target for entry in holders)
         return not survives[text]
 
     tainted = []

@@ -2,18 +2,21 @@
 
 from dataclasses import dataclass
 
-from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
-from sqlalchemy import Connection
+from sqlalchemy import Connection, bindparam
 
-from engine.memory import changes
-from engine.memory.changes import Change
-from engine.memory.entries import TRANSLATIONS, chunks, from_row, selected, with_source
-from engine.memory.entry import Context, Entry, Job, Selection, comparable
-from engine.memory.tables import entries
+from engine.memory.entries import CURRENT, with_source
+from engine.memory.entry import Context, Entry, Job, comparable
+from engine.memory.selecting import by_id
+from engine.memory.tables import entries, origins
+from engine.memory.text_index import TextIndex
 from engine.text.spans import skeleton
 
 _LEAST = 0.5
+_CANDIDATES = 64
+_SOURCES = CURRENT.where(entries.c.id.in_(bindparam("ids", expanding=True))).with_only_columns(
+    entries.c.id, entries.c.source, origins.c.job, origins.c.job_key
+)
 
 
 @dataclass(frozen=True)
@@ -25,55 +28,31 @@ class Match:
     """The consulted memory that it is from."""
 
 
-class FuzzyMatcher:
-    """Keeps the sources in RAM from its first use, and follows the change log."""
+def similar(
+    connection: Connection, index: TextIndex, source: str, without: Job | None = None
+) -> list[tuple[float, int]]:
+    """The likeness and id of the entries that the index proposes, best first, and among equals the newest."""
+    index.catch_up(connection)
+    ids = index.search(source, _CANDIDATES * (8 if without else 1), by_letters=True).ids.tolist()
+    rows, form = connection.execute(_SOURCES, {"ids": ids}), _form(source)
+    kept = (row for row in rows if not without or (row.job, row.job_key) != (without.name, without.key))
+    return sorted(((Levenshtein.normalized_similarity(form, _form(row.source)), row.id) for row in kept), reverse=True)
 
-    def __init__(self) -> None:
-        self._sources: dict[int, str] = {}
-        self._revision: int | None = None
 
-    def _catch_up(self, connection: Connection) -> None:
-        query = TRANSLATIONS.with_only_columns(entries.c.id, entries.c.source)
-        if self._revision is None:
-            self._revision = changes.revision(connection)
-        else:
-            news = changes.since(connection, self._revision)
-            self._revision, subjects = news.revision, news.subjects
-            for number in subjects[Change.FORGOTTEN] | subjects[Change.REPLACED]:
-                self._sources.pop(number, None)
-            if not subjects[Change.IMPORTED]:
-                if not subjects[Change.CONFIRMED]:
-                    return
-                query = query.where(entries.c.id >= min(subjects[Change.CONFIRMED]))
-        self._sources.update((number, _form(source)) for number, source in connection.execute(query))
-
-    def matches(
-        self, connection: Connection, source: str, limit: int, context: Context, without: Job | None
-    ) -> list[Match]:
-        def match(entry: Entry, score: int) -> Match:
-            return Match(entry, score if comparable(entry.source) == comparable(source) else min(score, 99))
-
-        found = [
-            match(entry, 100)
-            for entry in with_source(connection, source, context)
-            if not without or entry.job != without
-        ]
-        if len(found) >= limit:
-            return found[:limit]
-        self._catch_up(connection)
-        scored = process.extract(
-            _form(source), self._sources, scorer=Levenshtein.normalized_similarity, score_cutoff=_LEAST, limit=None
-        )
-        best = sorted(((int(100 * score), number) for _, score, number in scored if score < 1), reverse=True)
-        for chunk in chunks(best, limit if without is None else 50):
-            rows = connection.execute(selected(Selection(ids=tuple(number for _, number in chunk)), history=False))
-            by_id = {row.id: from_row(row) for row in rows}
-            found += [
-                match(by_id[number], score) for score, number in chunk if not without or by_id[number].job != without
-            ]
-            if len(found) >= limit:
-                break
-        return found[:limit]
+def matches(
+    connection: Connection, index: TextIndex, source: str, limit: int, context: Context, without: Job | None
+) -> list[Match]:
+    found = [
+        Match(entry, 100 if comparable(entry.source) == comparable(source) else 99)
+        for entry in with_source(connection, source, context)
+        if not without or entry.job != without
+    ][:limit]
+    if len(found) < limit:
+        scored = similar(connection, index, source, without)
+        best = sorted(((int(100 * score), number) for score, number in scored if _LEAST <= score < 1), reverse=True)
+        held = by_id(connection, [number for _, number in best[: limit - len(found)]])
+        found += [Match(held[number], score) for score, number in best if number in held]
+    return found
 
 
 def _form(source: str) -> str:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import Connection, delete, exists, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select, update
 
 from engine.errors import StorageError
-from engine.memory import changes
+from engine.memory import changes, pages, tiers
 from engine.memory.changes import Change
 from engine.memory.database import Database, now
 from engine.memory.entries import chunks, new_origin, to_row
@@ -30,6 +30,13 @@ class ImportReport:
     """Pairs that were forgotten earlier, and stay so."""
 
 
+def _discard(connection: Connection, which: ColumnElement[bool]) -> None:
+    if numbers := list(connection.scalars(select(origins.c.id).where(which))):
+        staged = list(connection.scalars(select(entries.c.id).where(entries.c.origin_id.in_(numbers))))
+        connection.execute(delete(origins).where(origins.c.id.in_(numbers)))
+        pages.rewrite(connection, staged)
+
+
 @dataclass
 class Importer:
     database: Database
@@ -37,12 +44,12 @@ class Importer:
     report: ImportReport = field(default_factory=ImportReport)
     ids: list[int | None] | None = None
     """If a list is given: the entry that each record became, if it became one."""
-    _origins: dict[tuple[Kind, Job | None], int] = field(default_factory=dict)
+    _origins: dict[tuple[Kind, Job | None, bool | None], int] = field(default_factory=dict)
 
     def run(self, records: Iterable[Record], progress: Progress) -> None:
         done, total = 0, len(records) if isinstance(records, Sized) else None
         with self.database.writing() as connection:
-            connection.execute(delete(origins).where(~origins.c.visible, origins.c.touched < now() - _ABANDONED))
+            _discard(connection, ~origins.c.visible & (origins.c.touched < now() - _ABANDONED))
         try:
             for chunk in chunks(records, 2000):
                 for record in chunk:
@@ -51,15 +58,18 @@ class Importer:
                 with self.database.writing() as connection:
                     self._touch(connection, visible=False)
                     self._stage(connection, chunk, rows)
+                pages.seal(self.database, pages.FULL)
                 progress("Importing pairs", done := done + len(chunk), total and max(total, done))
             if self.report.added:
+                pages.seal(self.database)
                 with self.database.writing() as connection:
+                    tiers.admit(connection, [number for key, number in self._origins.items() if key[2] is None])
                     self._touch(connection, visible=True)
                     changes.record(connection, {Change.IMPORTED: self._origins.values()})
         finally:
             is_unused = ~origins.c.visible | ~exists().where(entries.c.origin_id == origins.c.id)
             with self.database.writing() as connection:
-                connection.execute(delete(origins).where(origins.c.id.in_(self._origins.values()), is_unused))
+                _discard(connection, origins.c.id.in_(self._origins.values()) & is_unused)
 
     def _touch(self, connection: Connection, visible: bool) -> None:
         own = update(origins).where(origins.c.id.in_(self._origins.values()))
@@ -67,8 +77,8 @@ class Importer:
             raise StorageError("The import stood still for so long that another one cleared it away. Run it again.")
 
     def _origin(self, connection: Connection, record: Record) -> int:
-        if (key := (record.kind, record.job)) not in self._origins:
-            self._origins[key] = new_origin(connection, *key, visible=False)
+        if (key := (record.kind, record.job, record.resident)) not in self._origins:
+            self._origins[key] = new_origin(connection, record.kind, record.job, bool(record.resident), visible=False)
         return self._origins[key]
 
     def _stage(self, connection: Connection, records: list[Record], rows: list[dict[str, Any]]) -> None:

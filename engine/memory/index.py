@@ -1,15 +1,19 @@
 """Nearest-neighbour search over rows that come and go."""
 
+import threading
+
 import faiss
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, Records
 
 _EXACT_ROWS = 2048
-_EXACT_WIDTH = 64
+_EXACT_WIDTH = 16
 """Up to this many rows, or this width, every vector is compared in full."""
 _SHORTLIST = 8
 """Times k. With 12,000 keys it holds 99.4% of the true nearest 8, in a tenth of the time."""
+_LEAST_BITS = 512
+_sketching = threading.Lock()
 
 
 class Index:
@@ -17,9 +21,9 @@ class Index:
 
     def __init__(self, width: int, record: np.dtype) -> None:
         self._vectors = faiss.IndexScalarQuantizer(width, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_L2)
-        self._sketches = faiss.IndexLSH(width, width, False, True)  # no rotation; a threshold for each dimension
-        self._both = faiss.IndexRefine(self._sketches, self._vectors)
-        self._both.k_factor = _SHORTLIST
+        self.width = width
+        self._sketches: faiss.IndexLSH = None
+        self._both: faiss.IndexRefine = None
         self._room: Records = np.empty(256, record)
         self.records: Records = self._room[:0]
 
@@ -36,7 +40,7 @@ class Index:
 
     def remove(self, doomed: Bools) -> None:
         if doomed.any():
-            for index in (self._vectors, self._sketches):
+            for index in filter(None, (self._vectors, self._sketches)):
                 index.remove_ids(faiss.IDSelectorBatch(np.flatnonzero(doomed)))
             self._room = self.records = self.records[~doomed]
 
@@ -49,13 +53,32 @@ class Index:
         _use_one_thread()
         if len(self) <= _EXACT_ROWS or self._vectors.d <= _EXACT_WIDTH:
             return self._vectors.search(queries, min(k, len(self)))
-        if not self._sketches.is_trained:
+        with _sketching:
+            both = self._sketched()
+        return both.search(queries, k)
+
+    def _sketched(self) -> faiss.Index:
+        if not self._sketches:
+            # A threshold for each bit. Narrow vectors are first spread over more dimensions.
+            self._sketches = faiss.IndexLSH(self.width, max(self.width, _LEAST_BITS), self.width < _LEAST_BITS, True)
             self._sketches.train(self.vectors(np.arange(_EXACT_ROWS)))
-            self._both.is_trained = True
         while (done := self._sketches.ntotal) < len(self):
             self._sketches.add(self.vectors(np.arange(done, min(done + 16384, len(self)))))
+        if not self._both:
+            self._both = faiss.IndexRefine(self._sketches, self._vectors)
+            self._both.k_factor = _SHORTLIST
         self._both.ntotal = len(self)
-        return self._both.search(queries, k)
+        return self._both
+
+
+def clusters_of(vectors: Floats, count: int) -> Ints:
+    """The number of each vector's cluster, by k-means."""
+    if count < 2:
+        return np.zeros(len(vectors), np.int64)
+    _use_one_thread()
+    means = faiss.Kmeans(vectors.shape[1], count, niter=5, min_points_per_centroid=1)
+    means.train(vectors)
+    return np.asarray(means.assign(vectors)[1])
 
 
 def _use_one_thread() -> None:

@@ -1,7 +1,9 @@
 """A memory's text: all that can be done with it without a model."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
@@ -9,12 +11,14 @@ from sqlalchemy import func, select
 
 from engine.errors import InputError
 from engine.languages import LanguagePair
-from engine.memory import derived, entries, forgetting, tables, terms, weights
+from engine.memory import derived, entries, forgetting, fuzzy, tables, terms, tiers, weights
 from engine.memory.database import Database
-from engine.memory.entry import Context, Entry, Job, Kind, Pair, Record, Selection, check_text
-from engine.memory.fuzzy import FuzzyMatcher, Match
+from engine.memory.entry import Context, Entry, Job, Kind, Pair, Record, Selection
+from engine.memory.fuzzy import Match
 from engine.memory.importing import Importer, ImportReport
+from engine.memory.selecting import selected
 from engine.memory.terms import Term
+from engine.memory.text_index import TextIndex
 from engine.progress import Progress, silent
 from engine.terms.termbase import Termbase
 
@@ -29,6 +33,9 @@ class Summary:
     entries: int
     monolingual_entries: int
     keys: int
+    key_bytes: int
+    compaction: str | None
+    entries_on_demand: int
     entries_without_keys: int
     terms: int
     trained: list[str]
@@ -40,7 +47,7 @@ class Memory:
     def __init__(self, path: Path, create_for: LanguagePair | None = None) -> None:
         self.database = Database(path, create_for)
         self.path, self.name = path, self.database.name
-        self._fuzzy = FuzzyMatcher()
+        self.text_index = TextIndex()
         with self.database.reading() as connection:
             row = connection.execute(select(tables.memory)).one()
         self.pair = LanguagePair(row.source_language, row.target_language)
@@ -75,15 +82,16 @@ class Memory:
 
     def entries(self, selection: Selection = Selection(), history: bool = False) -> Iterator[Entry]:
         """In log order. With `history`, also those that a later confirmation replaced."""
-        check_text(selection.text or "")
         with self.database.reading() as connection:
-            yield from map(entries.from_row, connection.execute(entries.selected(selection, history)))
+            yield from selected(connection, selection, history)
 
     def latest(self, selection: Selection, limit: int) -> list[Entry]:
         """Newest first."""
-        query = entries.selected(selection, history=False).order_by(None).order_by(tables.entries.c.id.desc())
-        with self.database.reading() as connection:
-            return list(map(entries.from_row, connection.execute(query.limit(limit))))
+        with (
+            self.database.reading() as connection,
+            closing(selected(connection, selection, newest_first=True)) as found,
+        ):
+            return list(islice(found, limit))
 
     def confirmation(self, pair: Pair, job: Job | None) -> Entry | None:
         """The entry that confirming this pair would replace."""
@@ -100,7 +108,7 @@ class Memory:
     ) -> list[Match]:
         """Entries with this source or a similar one, best first; `without` leaves out a job's own."""
         with self.database.reading() as connection:
-            return self._fuzzy.matches(connection, source, limit, context, without)
+            return fuzzy.matches(connection, self.text_index, source, limit, context, without)
 
     def import_pairs(
         self, pairs: Iterable[Pair], job: Job | None = None, revive: bool = False, progress: Progress = silent
@@ -150,7 +158,11 @@ class Memory:
             jobs = {job or "": count for job, count in connection.execute(by_job)}
             keyset, count = derived.active_keyset(connection), sum(jobs.values())
             keys = derived.key_count(connection, keyset) if keyset else 0
-            lacking = derived.pending_count(connection, keyset) if keyset else count
+            key_bytes, on_demand = (
+                derived.key_bytes(connection, keyset) if keyset else 0,
+                tiers.on_demand_count(connection),
+            )
+            lacking = derived.pending_count(connection, keyset) if keyset else count - on_demand
             translations = connection.scalar(entries.TRANSLATIONS.with_only_columns(func.count(tables.entries.c.id)))
         jobs.pop("", None)
         return Summary(
@@ -162,6 +174,9 @@ class Memory:
             count,
             count - (translations or 0),
             keys,
+            key_bytes,
+            keyset.compaction if keyset else None,
+            on_demand,
             lacking,
             len(self.terms()),
             self.trained(),

@@ -26,10 +26,11 @@ POSITION = np.dtype(
         ("token", "<i4"),  # what the translator wrote
         ("log_prob", "<f4"),  # the model's log-probability of it
         ("guess", "<i4"),  # what the model would have written
-        ("focus", "<i4"),  # the place in the source that the model attended to
         ("binding", "<u4"),  # a digest of the number or name that the token is part of, or 0
         ("anchor", "<i4"),  # a token of the source word that it translates
+        ("focus", "<u2"),  # the place in the source that the model attended to
         ("standing", "u1"),
+        ("weight", "u1"),  # how many positions its key stands for; 0 if compaction dropped the key
     ]
 )
 REACH = 2
@@ -51,6 +52,7 @@ def histories(tokens: Ints, length: int) -> Ints:
 class Source:
     """A sentence to translate, in the encoder's tokens."""
 
+    text: str
     tokens: Ints
     words: Bools
     """Which tokens are text, rather than the prompt or the end."""
@@ -66,7 +68,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Passage:
-    """One sentence of an entry, encoded: a key and a position for each target token."""
+    """One sentence of an entry, encoded: a position for each target token, and a key for each that has weight."""
 
     source: Ints
     positions: Records
@@ -76,7 +78,7 @@ class Passage:
     def of(cls, source: Source, target: Ints, log_probs: Floats, bindings: Ints, step: Step) -> "Passage":
         positions = np.empty(len(target), POSITION)
         positions["token"], positions["log_prob"], positions["binding"] = target, log_probs, bindings
-        positions["standing"] = Standing.LOCAL
+        positions["standing"], positions["weight"] = Standing.LOCAL, 1
         positions["guess"] = step.top_tokens[:, 0]
         positions["focus"] = step.attention[:, source.words].argmax(1)
         positions["anchor"] = source.text_tokens[positions["focus"]]

@@ -9,6 +9,8 @@ from engine.arrays import Floats, Records
 from engine.memory.index import Index
 
 RELIED = 8
+_ROOM = 20_000
+"""Rows: some 1,500 confirmations. Beyond it the oldest give way, so that drafting does not slow down."""
 OUTCOME = np.dtype(
     [
         ("entry", "<i8"),  # the confirmation that gave this feedback
@@ -54,6 +56,8 @@ class PolicyStore:
         if count := len(feedback.outcomes):
             self.index.add(feedback.situations, feedback.outcomes)
             self.index.records["entry"][-count:] = entry
+        if len(self) > _ROOM:
+            self.index.remove(np.arange(len(self)) < _ROOM // 4)
 
     def remove(self, entries: Collection[int], forgotten: Collection[int]) -> None:
         """Drop the feedback that `entries` gave, and that which relied on the `forgotten`."""

@@ -77,6 +77,7 @@ origins = Table(
     Column("job", Text),
     Column("job_key", Text),
     Column("visible", Boolean, nullable=False),
+    Column("resident", Boolean, nullable=False),
     Column("touched", Instant, nullable=False),
     sqlite_autoincrement=True,
 )
@@ -132,7 +133,25 @@ weights = Table(
     Column("trained", Instant, nullable=False),
     Column("data", LargeBinary, nullable=False),
 )
+labels = Table(
+    "labels",
+    metadata,
+    _belongs_to("entries", "entry_id", primary_key=True),
+    Column("label", Text, nullable=False, index=True),
+)
 
+pages = Table(
+    "pages",
+    metadata,
+    _id(),
+    Column("first_id", Integer, nullable=False),
+    Column("last_id", Integer, nullable=False),
+    Column("size", Integer, nullable=False),
+    Column("blocks", JSON, nullable=False),
+    Column("letters", LargeBinary, nullable=False),
+    Column("words", LargeBinary, nullable=False),
+    sqlite_autoincrement=True,
+)
 keysets = Table(
     "keysets",
     metadata,
@@ -141,6 +160,8 @@ keysets = Table(
     Column("fingerprint", Text, nullable=False),
     Column("kind", Text, nullable=False),
     Column("width", Integer, nullable=False),
+    Column("compaction", Text),
+    Column("space", LargeBinary),
     sqlite_autoincrement=True,
 )
 encodings = Table(

@@ -48,4 +48,4 @@ def with_adapters(model: Model, weights: Weights) -> Model:
             cross = encoder(*(torch.as_tensor(each, device=model.device) for each in (tokens, padding)))
         return [each.float().contiguous().cpu().numpy() for each in cross]
 
-    return replace(model, encode=encode)
+    return replace(model, encode=encode, bulk=None)

@@ -3,7 +3,10 @@
 import hashlib
 import logging
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +14,7 @@ from engine import paths
 from engine.errors import ModelError
 from engine.languages import LanguagePair
 from engine.models.architectures import architecture_of
+from engine.models.batching import stream_count
 from engine.models.checkpoint import Checkpoint
 from engine.models.conversion import convert_once
 from engine.models.runtime import Model
@@ -65,22 +69,30 @@ def load_model(
     folder = _prepared(name, pair, "bf16" if in_torch else precision, progress)
     converted = Checkpoint(name, folder)
     vocabulary = architecture_of(converted).vocabulary(converted, pair)
+    with _reading(name, folder):
+        spec = ModelSpec.read(folder)
+    spec = replace(spec, max_tokens=spec.max_tokens - (vocabulary.lead is not None))
     if in_torch:
         from engine.models.eager import TorchRunner
 
         runner = TorchRunner(load_network(name), device, is_half=precision == "bf16")
-        encode, step = runner.encode, runner.step
+        return Model(name, spec, vocabulary, runner.encode, runner.step, device)
     from engine.models.graphs import GraphRunner
 
+    def running(threads: int | None, is_bulk: bool) -> Model:
+        with _reading(name, folder):
+            graphs = GraphRunner(folder, threads, is_bulk)
+        return Model(name, spec, vocabulary, graphs.encode, graphs.step)
+
+    return replace(running(threads, False), bulk=cache(lambda: running(1, True)), streams=stream_count(threads))
+
+
+@contextmanager
+def _reading(name: str, folder: Path) -> Iterator[None]:
     try:
-        spec = ModelSpec.read(folder)
-        if not in_torch:
-            graphs = GraphRunner(folder, threads)
-            encode, step = graphs.encode, graphs.step
+        yield
     except Exception as error:  # ONNX Runtime's errors share no narrower base
         raise ModelError(f"The converted copy of {name} is damaged. Delete {folder} and try again.") from error
-    spec = replace(spec, max_tokens=spec.max_tokens - (vocabulary.lead is not None))
-    return Model(name, spec, vocabulary, encode, step, device)
 
 
 def load_network(name: str) -> "Network":

@@ -14,8 +14,8 @@ from torch.export import Dim
 from engine.models.architectures import architecture_of
 from engine.models.checkpoint import FACTS, SETTINGS_FILES, Checkpoint
 from engine.models.eager import build_network
-from engine.models.quantise import quantise
-from engine.models.spec import MAX_TOKENS, STEP_OUTPUTS, ModelSpec, Precision
+from engine.models.quantise import for_few_rows, for_many_rows, quantise
+from engine.models.spec import MAX_TOKENS, STEP_OUTPUTS, ModelSpec, Precision, bulk_graph
 from engine.models.transformer import Network
 
 
@@ -32,9 +32,10 @@ def _write_graph(module: torch.nn.Module, path: Path, precision: Precision, **si
     assert program is not None
     program.save(path, external_data=True)  # a graph over 2 GB cannot hold its own weights
     if precision == "int8":
-        model, weights = quantise(onnx.load(path)), path.with_name(f"{path.name}.data")
-        weights.unlink()
-        onnx.save(model, path, save_as_external_data=True, location=weights.name)
+        model = onnx.load(path)
+        for out, product in ((path, for_few_rows), (bulk_graph(path), for_many_rows)):
+            (weights := out.with_name(f"{out.name}.data")).unlink(missing_ok=True)
+            onnx.save(quantise(model, product), out, save_as_external_data=True, location=weights.name)
 
 
 def _layer_names(kind: str, layers: int) -> list[str]:

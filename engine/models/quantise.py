@@ -1,8 +1,15 @@
-"""Turn an fp32 graph into its int8 form."""
+"""Turn an fp32 graph into its int8 forms.
+
+Both scale each input row by itself. So, unlike with `quantize_dynamic`, a token's result does not depend on what
+else is in the call.
+"""
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
+from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from engine.arrays import Floats, Ints
 
@@ -10,51 +17,72 @@ _BLOCK = 256
 _LARGE_TABLE = 1_000_000
 
 
-def _blocks(weights: Floats) -> tuple[Ints, Floats]:
-    """[inputs, outputs] to bytes [outputs, blocks, _BLOCK] around 128, and a scale for each block."""
+class Rewriter:
+    """A graph's new nodes and constants."""
+
+    def __init__(self, graph: onnx.GraphProto) -> None:
+        self.constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+        self.nodes: list[NodeProto] = []
+        self.unsigned = {node.output[0] for node in graph.node if node.op_type == "Relu"}
+
+    def add(self, kind: str, *inputs: Any, output: str = "", **attributes: Any) -> str:
+        """An input is a value's name, or else a constant."""
+        own = f"int8.{len(self.nodes)}"
+        names = [each if isinstance(each, str) else f"{own}.{i}" for i, each in enumerate(inputs)]
+        self.constants |= {name: np.asarray(each) for name, each in zip(names, inputs, strict=True) if name is not each}
+        self.nodes.append(helper.make_node(kind, names, [output or own], **attributes))
+        return output or own
+
+
+def _rounded(weights: Floats, axis: int) -> tuple[Ints, Floats]:
+    scales = np.abs(weights).max(axis, keepdims=True) / 127 + 1e-12
+    return (weights / scales).round().astype(np.int16), scales.squeeze(axis)
+
+
+def for_few_rows(graph: Rewriter, x: str, weights: Floats, output: str) -> None:
+    """One node, and the quickest up to some twenty rows."""
     padded = np.pad(weights.T, ((0, 0), (0, -len(weights) % _BLOCK)))
-    blocks = padded.reshape(len(padded), -1, _BLOCK)
-    scales = np.abs(blocks).max(-1, keepdims=True) / 127 + 1e-12
-    return ((blocks / scales).round() + 128).astype(np.uint8), scales[..., 0]
+    blocks, scales = _rounded(padded.reshape(len(padded), -1, _BLOCK), -1)
+    graph.add(
+        "MatMulNBits",
+        x,
+        (blocks + 128).astype(np.uint8),
+        scales,
+        output=output,
+        domain="com.microsoft",
+        K=weights.shape[0],
+        N=weights.shape[1],
+        bits=8,
+        block_size=_BLOCK,
+        accuracy_level=4,
+    )
 
 
-def quantise(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Store weights in int8, and embeddings in float16.
+def for_many_rows(graph: Rewriter, x: str, weights: Floats, output: str) -> None:
+    """Six nodes around a product that is twice as quick on large batches."""
+    is_unsigned, (rounded, scales) = x in graph.unsigned, _rounded(weights, 0)
+    step, zero = np.float32(1 / (255 if is_unsigned else 127)), np.uint8(0 if is_unsigned else 128)
+    peak = graph.add("ReduceMax", x if is_unsigned else graph.add("Abs", x), [-1])
+    bytes_ = graph.add("QuantizeLinear", graph.add("Div", x, peak), step, zero)
+    inputs = bytes_, rounded.astype(np.int8), step, scales, zero
+    graph.add("Mul", graph.add("MatMulIntegerToFloat", *inputs, domain="com.microsoft"), peak, output=output)
 
-    MatMulNBits at accuracy level 4 scales each block of each input row by itself. So, unlike with
-    `quantize_dynamic`, a token's result does not depend on what else is in the call.
-    """
-    graph = model.graph
-    constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
-    nodes = []
-    for node in graph.node:
-        output = node.output[0]
-        if node.op_type == "MatMul" and node.input[1] in constants:
-            weights, names = constants[node.input[1]], [f"{output}.int8", f"{output}.scales"]
-            constants.update(zip(names, _blocks(weights), strict=True))
-            nodes.append(
-                helper.make_node(
-                    "MatMulNBits",
-                    [node.input[0], *names],
-                    [output],
-                    domain="com.microsoft",
-                    K=weights.shape[0],
-                    N=weights.shape[1],
-                    bits=8,
-                    block_size=_BLOCK,
-                    accuracy_level=4,
-                )
-            )
-        elif node.op_type == "Gather" and np.size(constants.get(node.input[0], ())) > _LARGE_TABLE:
-            constants[f"{output}.table"] = constants[node.input[0]].astype(np.float16)
-            nodes.append(helper.make_node("Gather", [f"{output}.table", node.input[1]], [f"{output}.half"]))
-            nodes.append(helper.make_node("Cast", [f"{output}.half"], [output], to=onnx.TensorProto.FLOAT))
+
+def quantise(model: onnx.ModelProto, product: Callable[[Rewriter, str, Floats, str], None]) -> onnx.ModelProto:
+    """Store weights in int8, and embeddings in float16."""
+    old, new = model.graph, Rewriter(model.graph)
+    for node in old.node:
+        if node.op_type == "MatMul" and node.input[1] in new.constants:
+            product(new, node.input[0], new.constants[node.input[1]], node.output[0])
+        elif node.op_type == "Gather" and np.size(new.constants.get(node.input[0], ())) > _LARGE_TABLE:
+            half = new.add("Gather", new.constants[node.input[0]].astype(np.float16), node.input[1])
+            new.add("Cast", half, output=node.output[0], to=TensorProto.FLOAT)
         else:
-            nodes.append(node)
-    used = {name for node in nodes for name in node.input}
-    tensors = [numpy_helper.from_array(value, name) for name, value in constants.items() if name in used]
+            new.nodes.append(node)
+    used = {name for node in new.nodes for name in node.input}
+    tensors = [numpy_helper.from_array(value, name) for name, value in new.constants.items() if name in used]
     return helper.make_model(
-        helper.make_graph(nodes, graph.name, graph.input, graph.output, tensors),
+        helper.make_graph(new.nodes, old.name, old.input, old.output, tensors),
         opset_imports=[*model.opset_import, helper.make_opsetid("com.microsoft", 1)],
         ir_version=model.ir_version,
     )

@@ -38,6 +38,13 @@ class Model:
     step: Callable[[Ints, Ints, Floats, Sequence[Any], Sequence[Any]], list[Any]]
     """These two are `Encoder` and `DecoderStep`, run by ONNX Runtime or by torch. The caches are in their arrays."""
     device: str = "cpu"
+    bulk: "Callable[[], Model] | None" = None
+    """The same model on one thread and made for large batches, of which `streams` may run at once."""
+    streams: int = 1
+
+    def for_work(self, is_much: bool) -> "tuple[Model, int]":
+        """The form that suits the work, and how many batches to give it at once."""
+        return (self.bulk(), self.streams) if is_much and self.bulk else (self, 1)
 
     def log_probs_of(self, step: Step, tokens: Ints) -> Floats:
         """The model's log-probability of each of [rows, n] tokens.
@@ -70,10 +77,10 @@ class Model:
         return [float(log_probs[path, target].sum()) for path, target in zip(paths, readable, strict=True)]
 
 
-def chain(length: int) -> Ints:
-    """Distances [length, length] of tokens that simply follow one another."""
-    order = np.arange(length)
-    distances: Ints = np.maximum(order[:, None] - order, -1)
+def chain(length: int, after: int = 0) -> Ints:
+    """Distances [length, after + length] of tokens that simply follow one another."""
+    order = np.arange(after + length)
+    distances: Ints = np.maximum(order[after:, None] - order, -1)
     return distances
 
 
@@ -106,7 +113,21 @@ class Decoder:
             distances = np.concatenate([distances[:, :, :1] + 1, distances], 2)
         return Step(*(output.reshape(tokens.size, -1) for output in self._feed(vocabulary.readable(tokens), distances)))
 
-    def keep(self, sentences: list[int]) -> None:
-        """Drop the other sentences from the batch."""
-        self._padding = self._padding[sentences]
-        self._cross, self._past = ([array[sentences] for array in cache] for cache in (self._cross, self._past))
+    def rewind(self, length: int) -> None:
+        """Forget all but the first so many tokens that were fed."""
+        length += self._model.vocabulary.lead is not None
+        self._past = [array[:, :, :length] for array in self._past]
+
+    def keep(self, is_kept: list[bool]) -> list[int]:
+        """Drop the other sentences, and return the old places of those left. The last ones move into the gaps."""
+        places = list(range(count := sum(is_kept)))
+        if count < len(is_kept):
+            arrays = [self._padding, *self._cross, *self._past]
+            movers = (place for place in range(count, len(is_kept)) if is_kept[place])
+            for gap in (place for place in range(count) if not is_kept[place]):
+                places[gap] = next(movers)
+                for array in arrays:
+                    array[gap] = array[places[gap]]
+            self._padding = self._padding[:count]
+            self._cross, self._past = ([array[:count] for array in cache] for cache in (self._cross, self._past))
+        return places

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 Precision: TypeAlias = Literal["int8", "fp32", "bf16"]
 
-GRAPH_VERSION = 2
+GRAPH_VERSION = 3
 """Raise it when the graphs change, so that cached conversions are made again."""
 MAX_TOKENS = 512
 TOP = 9
@@ -15,6 +15,11 @@ TOP = 9
 HIDDEN = -1e9
 """The attention bias of a token that must not be seen."""
 STEP_OUTPUTS = ("log_probs", "top_log_probs", "top_tokens", "keys", "key_lengths", "states", "attention")
+
+
+def bulk_graph(path: Path) -> Path:
+    """The form of an int8 graph that serves large batches."""
+    return path.with_suffix(".bulk.onnx")
 
 
 @dataclass(frozen=True)

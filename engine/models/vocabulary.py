@@ -50,6 +50,11 @@ def after_gap(token: int, gap: str) -> int:
     return token + VARIANT * (GAPS.index(gap) + 1)
 
 
+def bare(token: int) -> int:
+    """Whatever gap stands before it."""
+    return token - token % LITERAL + token % VARIANT
+
+
 def stated_gap(token: int) -> str | None:
     return GAPS[kind - 1] if (kind := token % LITERAL // VARIANT) else None
 

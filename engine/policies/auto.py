@@ -5,7 +5,7 @@ from os.path import commonprefix
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, one_blas_thread, pick
+from engine.arrays import Bools, Floats, Ints, pick
 from engine.memory.passages import Standing
 from engine.memory.policy_store import Feedback
 from engine.policies.base import TINY, Policy, Proposal, Query, Settings
@@ -48,8 +48,7 @@ class Auto(Policy):
 
     def _prior(self, query: Query) -> _Prior:
         evidence = query.batch.once(Witness).gather(query)
-        with one_blas_thread():
-            verdict = judge(self.weights, evidence)
+        verdict = judge(self.weights, evidence)
         memory = verdict.memory.sum(1) + TINY
         weight, favourite = memory / verdict.total, verdict.memory.argmax(1)[:, None]
         backers = evidence.holds[np.arange(len(weight)), favourite[:, 0]]
@@ -59,7 +58,7 @@ class Auto(Policy):
                 2 * (favourite == 0),
                 pick(verdict.memory, favourite) / memory[:, None],
                 np.exp(evidence.log_probs[:, 0]),
-                2 * evidence.neighbours.distances[:, 0] / query.batch.datastore.spread,
+                2 * evidence.neighbours.distances[:, 0] / query.spreads,
                 2 * (backers & evidence.neighbours.records["confirmed"]).any(1),
             ]
         )
@@ -68,7 +67,7 @@ class Auto(Policy):
             verdict,
             weight,
             situations.astype(np.float32),
-            (evidence.acquaintance > query.batch.datastore.chance_acquaintance) | (evidence.similarity.max(1) > _ALIKE),
+            (evidence.familiarity > 1) | (evidence.similarity.max(1) > _ALIKE),
         )
 
     def correction(self, situations: Floats) -> Floats:

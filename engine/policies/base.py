@@ -10,10 +10,13 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, Weights, first_occurrences, pad, pick
 from engine.errors import InputError
-from engine.memory.datastore import Datastore, Neighbours
+from engine.memory.datastore import Datastore, Neighbours, Visit
 from engine.memory.passages import Source, histories
 from engine.memory.policy_store import Feedback, PolicyStore
+from engine.memory.view import View
 from engine.models.runtime import Model, Step
+from engine.retrieval.base import Request, Retriever
+from engine.retrieval.table import RETRIEVERS
 
 HISTORY = 32
 NEAREST = 16
@@ -33,10 +36,13 @@ class Settings:
     """λ, for `vanilla`."""
     gate: Path | None = None
     """Weights for `auto` other than the shipped ones."""
+    retrieval: str = "full"
 
     def __post_init__(self) -> None:
         if not (1 <= self.k <= 256 and self.temperature > 0 and 0 <= self.weight <= 1):
             raise InputError("k must be from 1 to 256, the temperature above 0, and λ from 0 to 1.")
+        if self.retrieval not in RETRIEVERS:
+            raise InputError(f"There is no retrieval '{self.retrieval}'. Choose from: {', '.join(RETRIEVERS)}.")
 
 
 class _Remembering:
@@ -51,8 +57,23 @@ class _Remembering:
 class Batch(_Remembering):
     """Sentences that are decoded together, and the datastore that they consult."""
 
-    def __init__(self, model: Model, datastore: Datastore, sources: Sequence[Source]) -> None:
+    def __init__(
+        self,
+        model: Model,
+        datastore: Datastore,
+        sources: Sequence[Source],
+        visits: Sequence[Visit | None] | None = None,
+        retriever: Callable[[Model, Datastore, Sequence[Source]], Retriever] = Retriever,
+    ) -> None:
         self.model, self.datastore, self.sources = model, datastore, sources
+        self.views = [
+            View(datastore, each.text_tokens, visits[i] if visits else None) for i, each in enumerate(sources)
+        ]
+        self.retriever, self.has_keys = retriever(model, datastore, sources), any(map(len, self.views))
+
+    @cached_property
+    def spreads(self) -> Floats:
+        return np.array([view.spread for view in self.views], np.float32)
 
     @cached_property
     def bindings(self) -> Ints:
@@ -65,7 +86,7 @@ class Query(_Remembering):
 
     batch: Batch
     step: Step
-    sentences: Ints  # [rows], which of the batch; in ascending order
+    sentences: Ints  # [rows], which of the batch
     history: Ints  # [rows, HISTORY], the tokens before, nearest first
     coverage: Floats  # [rows, S], the attention spent before
 
@@ -77,11 +98,19 @@ class Query(_Remembering):
 
     @cached_property
     def _usual_neighbours(self) -> Neighbours:
-        return self.batch.datastore.search(self.step.keys, NEAREST)
+        return self._search(NEAREST)
+
+    def _search(self, k: int) -> Neighbours:
+        request = Request(self.batch.datastore.projected(self.step.keys), self.sentences, k)
+        return self.batch.retriever.with_visitors(request, self.batch.views)
+
+    @property
+    def spreads(self) -> Floats:
+        return self.batch.spreads[self.sentences]
 
     def nearest(self, k: int) -> Neighbours:
         """One search serves all the policies that learn from a confirmation."""
-        found = self._usual_neighbours if k <= NEAREST else self.batch.datastore.search(self.step.keys, k)
+        found = self._usual_neighbours if k <= NEAREST else self._search(k)
         return found.columns(slice(k))
 
     def usable(self, neighbours: Neighbours) -> Bools:
@@ -141,6 +170,8 @@ class Policy:
     """Whether exact matches and terms apply too."""
     needs_weights: ClassVar[bool] = False
     """Whether it must be trained for the memory first."""
+    needs_full_keys: ClassVar[bool] = False
+    """Whether it reads the stored keys themselves, and so cannot use compacted ones or those made on demand."""
     has_dials: ClassVar[bool] = False
     """Whether k, λ and T apply."""
     store_width: ClassVar[int] = 0
@@ -151,11 +182,17 @@ class Policy:
         self.weights: Weights = {}
         self.store = PolicyStore(max(self.store_width, 1))
 
+    def batch(self, model: Model, datastore: Datastore, sources: Sequence[Source]) -> Batch:
+        if not self.uses_datastore:
+            return Batch(model, datastore, sources)
+        visits = datastore.archive.covering(model, sources) if datastore.archive and not self.needs_full_keys else None
+        return Batch(model, datastore, sources, visits, RETRIEVERS[self.settings.retrieval])
+
     def answer(self, query: Query) -> Proposal:
-        return self.propose(query) if len(query.batch.datastore) else Proposal.plain(query.step)
+        return self.propose(query) if query.batch.has_keys else Proposal.plain(query.step)
 
     def propose(self, query: Query) -> Proposal:
-        """Called only while the datastore has rows."""
+        """Called only while there are keys to consult."""
         return Proposal.plain(query.step)
 
     def review(self, query: Query, target: Ints) -> Feedback | None:

@@ -38,7 +38,7 @@ class Evidence:
     refused: Bools  # [rows, CANDIDATES, NEAREST]: the model guessed this token there, and the translator did not
     similarity: Floats  # [rows, NEAREST], of each neighbour's source to this one
     fit: Floats  # [rows, NEAREST], of the source around each neighbour's focus to its best place in this one
-    acquaintance: Floats  # [rows], of the memory with this source
+    familiarity: Floats  # [rows], of this source to the memory
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,15 @@ class Witness:
 
     def __init__(self, batch: Batch) -> None:
         sources = batch.sources
-        self._similarity = np.array([batch.datastore.similarity(source.text_tokens) for source in sources])
+        most = max(sum(map(len, view.similarities)) for view in batch.views)
+        self._similarity = np.zeros((len(sources), most), np.float32)
+        for line, (own, *visiting) in zip(self._similarity, (view.similarities for view in batch.views), strict=True):
+            line[: len(own)] = own
+            for scores in visiting:  # their numbers count from the end
+                line[most - len(scores) :] = scores
         self._best = self._similarity.max(1)
-        self._acquaintance = np.array([batch.datastore.acquaintance(source.text_tokens) for source in sources])
+        self._acquaintance = np.array([view.acquaintance for view in batch.views])
+        self._familiarity = np.array([view.familiarity for view in batch.views])
         self._words = pad([source.words.astype(int) for source in sources], 0).astype(np.float32)
         self._surroundings = np.full((len(sources), 2 * REACH + 1, self._words.shape[1]), -2, np.int32)
         for line, source in zip(self._surroundings, sources, strict=True):
@@ -73,7 +79,7 @@ class Witness:
         gaze = _Gaze(words, on_words, attention / on_words, np.minimum(query.coverage * words, 1))
         neighbours, usable = query.filled(query.nearest(NEAREST))
         stored, guesses = neighbours.records["token"], neighbours.records["guess"]
-        distance = neighbours.distances * np.float32(stretch / query.batch.datastore.spread)
+        distance = neighbours.distances * (stretch / query.spreads[:, None])
 
         offered = np.concatenate([top[:, :FROM_MODEL], np.where(usable, stored, top[:, :1])], 1)
         firsts = first_occurrences(offered)
@@ -99,7 +105,7 @@ class Witness:
             refused,
             similarity,
             fits[0].max(2),
-            self._acquaintance[query.sentences],
+            self._familiarity[query.sentences],
         )
 
     def _about_neighbours(

@@ -22,12 +22,16 @@ def _shares(neighbours: Neighbours) -> Floats:
     return softmax(-PAPER_SCALE * neighbours.distances / _TEMPERATURE)
 
 
+def _has_enough(query: Query) -> bool:
+    return query.nearest(K).rows.shape[1] == K
+
+
 class KoK(Policy):
     uses_datastore = True
     store_width = 2 * K
 
     def propose(self, query: Query) -> Proposal:
-        if min(len(query.batch.datastore), len(self.store)) < K:
+        if len(self.store) < K or not _has_enough(query):
             return Proposal.plain(query.step)
         neighbours = query.nearest(K)
         return mix(query, neighbours, self.weight(neighbours)[:, None] * _shares(neighbours))
@@ -39,7 +43,7 @@ class KoK(Policy):
         return near
 
     def review(self, query: Query, target: Ints) -> Feedback | None:
-        if len(query.batch.datastore) < K:
+        if not _has_enough(query):
             return None
         neighbours = query.nearest(K)
         right = (neighbours.records["token"] == target[:, None]) & query.usable(neighbours)

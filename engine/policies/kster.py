@@ -13,6 +13,7 @@ _REACH, _LEAST_WEIGHT = 0.24, 0.3
 
 
 class Kster(Trained):
+    needs_full_keys = True
     learning_rate = 1e-3
     steps = 1500
 

@@ -4,9 +4,11 @@ from engine.errors import InputError
 from engine.policies.adaptive import Adaptive
 from engine.policies.auto import Auto
 from engine.policies.base import Policy
+from engine.policies.clknn import Clknn
 from engine.policies.kok import KoK
 from engine.policies.kster import Kster
 from engine.policies.robust import Robust
+from engine.policies.sk import Sk
 from engine.policies.vanilla import Vanilla
 
 POLICIES: dict[str, type[Policy]] = {
@@ -17,6 +19,8 @@ POLICIES: dict[str, type[Policy]] = {
     "adaptive": Adaptive,
     "robust": Robust,
     "kster": Kster,
+    "sk": Sk,
+    "clknn": Clknn,
 }
 
 

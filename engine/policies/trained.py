@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
-from engine.arrays import Array, Bools, Floats, Ints, Weights, one_blas_thread
+from engine.arrays import Array, Bools, Floats, Ints, Weights
 from engine.memory.datastore import Datastore, Neighbours
 from engine.policies.base import NEAREST, PAPER_SCALE, Policy, Proposal, Query, mix
 
@@ -95,9 +95,8 @@ class Trained(Policy, ABC):
     def propose(self, query: Query) -> Proposal:
         neighbours, usable = query.filled(query.nearest(NEAREST))
         inputs = self.inputs(Sight.of(query, neighbours, usable), query.batch.datastore)
-        with one_blas_thread():
-            votes = self.votes(self.weights, inputs, np) * usable
-        return mix(query, neighbours, self.heard(votes, neighbours.distances[:, 0] / query.batch.datastore.spread))
+        votes = self.votes(self.weights, inputs, np) * usable
+        return mix(query, neighbours, self.heard(votes, neighbours.distances[:, 0] / query.spreads))
 
     @staticmethod
     def heard(votes: Floats, remoteness: Floats) -> Floats:

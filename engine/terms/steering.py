@@ -29,7 +29,7 @@ class Steering:
     placed: list[str] = field(default_factory=list)
 
     def _batch(self, sentence: Sentence) -> Batch:
-        return Batch(self.model, self.datastore, [sentence.source])
+        return self.policy.batch(self.model, self.datastore, [sentence.source])
 
     def _is_out_of_place(self, sentence: Sentence, occurrence: Occurrence) -> bool:
         """A learnt term stays out of names. An everyday word has other senses in text on another subject."""
@@ -37,7 +37,7 @@ class Steering:
         if source.islower() and is_in_name(sentence.shown, occurrence.span):
             return True
         is_everyday = per_million(source, sentence.pair.bases[0]) > _EVERYDAY
-        return is_everyday and self.datastore.is_foreign(sentence.source.text_tokens)
+        return is_everyday and self._batch(sentence).views[0].is_foreign
 
     def with_terms(self, attempt: Attempt) -> Attempt:
         sentence, vocabulary, wanted = attempt.sentence, self.model.vocabulary, Counter[str]()

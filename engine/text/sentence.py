@@ -141,7 +141,7 @@ class Sentence:
             *self.required,
         ]
         return Source(
-            tokens, words, np.array(self.vocabulary.write(shown)), np.array([*{*map(_digest, known)}], np.int64)
+            shown, tokens, words, np.array(self.vocabulary.write(shown)), np.array([*{*map(_digest, known)}], np.int64)
         )
 
     def disguise(self, target: Plain, span: Span) -> str:

@@ -15,6 +15,7 @@ from engine.languages import LanguagePair
 from engine.memory.datastore import Datastore
 from engine.memory.entry import Pair
 from engine.models.runtime import Model
+from engine.policies.base import Batch
 from engine.policies.evidence import Witness
 from engine.policies.gate import judge
 from engine.progress import Progress, silent
@@ -53,7 +54,7 @@ def _examples(replay: Replay, progress: Progress) -> Iterator[Examples]:
             (step,) = force(model, [lesson])
             passage = lesson.passage(model, step)
             if len(datastore):
-                query = lesson.query(model, datastore, step)
+                query = lesson.query(Batch(model, datastore, [lesson.sentence.source]), step)
                 evidence = Witness(query.batch).gather(query, stretch=1.3 ** chance.uniform(-1, 1))
                 found = {name: getattr(evidence, name) for name in _INPUTS}
                 yield {

@@ -8,19 +8,21 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from engine.arrays import Floats, Ints, Weights, pick
-from engine.encoding import forced, lessons_of
+from engine.arrays import Array, Floats, Ints, Weights
+from engine.encoding import Lesson, forced, lessons_of
 from engine.errors import InputError
 from engine.languages import LanguagePair
 from engine.memory import weights as stored
-from engine.memory.datastore import Datastore, Neighbours
+from engine.memory.datastore import Datastore
 from engine.memory.entry import Entry, Kind, Pair, searchable
 from engine.memory.memory import Memory
-from engine.models.runtime import Model
-from engine.policies.base import NEAREST, Query
+from engine.models.runtime import Model, Step
+from engine.policies.base import NEAREST, Query, Settings
+from engine.policies.clknn import WIDTH, Clknn
 from engine.policies.table import POLICIES
 from engine.policies.trained import Sight, Trained
 from engine.progress import Progress
+from engine.training import contrast
 
 MOST_PAIRS, LEAST_PAIRS = 2000, 20
 _BATCH, _CHECKS, _SMOOTHING = 256, 15, 0.001
@@ -31,9 +33,9 @@ _SPARE = 32
 @dataclass(frozen=True)
 class Fit:
     pairs: int
-    model_perplexity: float
-    perplexity: float
-    """Both on the tenth of the tokens that was kept out of the training."""
+    model_perplexity: float | None = None
+    perplexity: float | None = None
+    """Both on the tenth of the tokens that was kept out of the training. `clknn` fits no mixture, and has neither."""
 
 
 @dataclass(frozen=True)
@@ -53,13 +55,12 @@ def _without(query: Query, entries: list[int]) -> Sight:
     found = query.nearest(NEAREST + _SPARE * bool(entries))
     is_left_out = np.isin(found.records["entry"], entries)
     order = is_left_out.argsort(1, kind="stable")[:, :NEAREST]
-    neighbours, usable = query.filled(
-        Neighbours(*(pick(each, order) for each in (found.distances, found.records, found.rows)))
-    )
+    neighbours, usable = query.filled(found.picked(order))
     return Sight.of(query, neighbours, usable & ~np.isin(neighbours.records["entry"], entries))
 
 
 def _collect(
+    policy: Trained,
     model: Model,
     pair: LanguagePair,
     datastore: Datastore,
@@ -68,7 +69,7 @@ def _collect(
     progress: Progress,
 ) -> Examples:
     """Each pair is held out: the entries that have its source are hidden from it."""
-    if len(pairs) < LEAST_PAIRS or not len(datastore):
+    if len(pairs) < LEAST_PAIRS or not (held or len(datastore)):
         raise InputError(
             f"Training needs entries in the memory, and {LEAST_PAIRS} translated pairs or more, there or in --pairs."
         )
@@ -79,14 +80,22 @@ def _collect(
     lessons = [(lesson, each) for each in pairs for lesson in lessons_of(model, pair, each.source, each.target)]
     if len(lessons) < LEAST_PAIRS:
         raise InputError("These pairs have too few words to train on.")
-    parts = {}
-    for i, step in forced(model, [lesson for lesson, _ in lessons]):
-        lesson, origin = lessons[i]
-        query = lesson.query(model, datastore, step)
-        sight = _without(query, by_source[searchable(origin.source)])
+    left_out = {id(lesson): by_source[searchable(origin.source)] for lesson, origin in lessons}
+
+    def see(lesson: Lesson, step: Step) -> list[Array]:
+        query = lesson.query(policy.batch(model, datastore, [lesson.sentence.source]), step)
+        if not query.batch.has_keys:
+            return []
+        sight = _without(query, left_out[id(lesson)])
         sight.keys = sight.keys.astype(np.float16)
-        parts[i] = [lesson.target, query.model_log_probs(lesson.target[:, None])[:, 0].clip(min=-20), *sight.arrays()]
-        progress("Reading the pairs", len(parts), len(lessons))
+        return [lesson.target, query.model_log_probs(lesson.target[:, None])[:, 0].clip(min=-20), *sight.arrays()]
+
+    parts = {}
+    for done, (i, seen) in enumerate(forced(model, [lesson for lesson, _ in lessons], see), 1):
+        parts |= {i: seen} if seen else {}
+        progress("Reading the pairs", done, len(lessons))
+    if len(parts) < LEAST_PAIRS:
+        raise InputError("The memory has too little that bears on these pairs to train on.")
     target, log_probs, *seen = map(np.concatenate, zip(*(parts[i] for i in sorted(parts)), strict=True))
     return Examples(Sight(*seen), target, log_probs, len(pairs))
 
@@ -139,11 +148,17 @@ def train(
     name: str, memory: Memory, model: Model, datastore: Datastore, pairs: Sequence[Pair] | None, progress: Progress
 ) -> Fit:
     """The weights go into the memory once the training is complete."""
-    if not issubclass(policy := POLICIES[name], Trained):
+    if issubclass(policy := POLICIES[name], Trained):
+        held = [entry for entry in memory.entries() if entry.kind is not Kind.MONOLINGUAL]
+        given = held if pairs is None else pairs
+        examples = _collect(policy(Settings()), model, memory.pair, datastore, held, given, progress)
+        weights, fit = _fit(policy, examples, datastore, model.device, progress)
+    elif policy is Clknn:
+        keys = datastore.index.vectors(np.arange(len(datastore)))
+        weights = contrast.fit(keys, datastore.index.records["token"], WIDTH, progress).arrays()
+        fit = Fit(len(np.unique(datastore.index.records["entry"])))
+    else:
         raise InputError(f"The policy {name} is not trained for a memory.")
-    held = [entry for entry in memory.entries() if entry.kind is not Kind.MONOLINGUAL]
-    examples = _collect(model, memory.pair, datastore, held, held if pairs is None else pairs, progress)
-    weights, fit = _fit(policy, examples, datastore, model.device, progress)
     with memory.database.writing() as connection:
         stored.store(connection, name, model.spec.fingerprint, weights)
     return fit

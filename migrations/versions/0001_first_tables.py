@@ -31,7 +31,13 @@ def _derived(name: str, *columns: sa.Column[Any]) -> None:
 
 
 def upgrade() -> None:
-    _numbered("keysets", *_required(sa.Text, "model", "fingerprint", "kind"), *_required(sa.Integer, "width"))
+    _numbered(
+        "keysets",
+        *_required(sa.Text, "model", "fingerprint", "kind"),
+        *_required(sa.Integer, "width"),
+        *_optional(sa.Text, "compaction"),
+        *_optional(sa.LargeBinary, "space"),
+    )
     _numbered(
         "memory",
         *_required(sa.Text, "source_language", "target_language"),
@@ -50,7 +56,7 @@ def upgrade() -> None:
         "origins",
         *_required(sa.Text, "kind"),
         *_optional(sa.Text, "job", "job_key"),
-        *_required(sa.Boolean, "visible"),
+        *_required(sa.Boolean, "visible", "resident"),
         *_required(sa.DateTime, "touched"),
     )
     _numbered(
@@ -85,6 +91,13 @@ def upgrade() -> None:
         *_required(sa.Text, "name", "fingerprint", primary_key=True),
         *_required(sa.DateTime, "trained"),
         *_required(sa.LargeBinary, "data"),
+    )
+    op.create_table("labels", _owner("entries", "entry_id", primary_key=True), *_required(sa.Text, "label", index=True))
+    _numbered(
+        "pages",
+        *_required(sa.Integer, "first_id", "last_id", "size"),
+        *_required(sa.JSON, "blocks"),
+        *_required(sa.LargeBinary, "letters", "words"),
     )
     _derived("encodings", *_required(sa.JSON, "lengths"), *_required(sa.LargeBinary, "sources", "positions", "vectors"))
     _derived(

@@ -109,20 +109,44 @@ def import_(
 
 
 def rebuild(
+    all_keys: Annotated[bool, Option("--all-keys", help="Store keys for large imports too.")] = False,
     memory: o.MemoryOption = None,
     source: o.FromOption = None,
     target: o.ToOption = None,
     model: o.ModelOption = None,
     device: o.DeviceOption = "cpu",
 ) -> None:
-    """Derive keys and terms again, or change the model."""
+    """Derive keys and terms again, change the model, or undo a compaction."""
     if model == "none":
         raise InputError("Keys need a model. Name one with --model.")
-    with o.open_memory(memory, source, target) as held:
-        path = held.path
     with (
         progress_display() as progress,
-        o.Engine(model, device=device).open(path, source, target, progress, rebuild=True) as translator,
+        o.Engine(model, "none", device=device).on(memory, source, target, progress) as translator,
     ):
+        translator.rebuild(all_keys)
         summary = translator.memory.summary()
     show(f"Rebuilt {summary.name} with {summary.model}: {counted(summary.keys, 'key')}.")
+
+
+def compact(
+    method: Annotated[str, Option("--method", metavar="A,B", help="pca, svd, pck, merge or plac.")] = "pca",
+    width: Annotated[int | None, Option("--width", metavar="N", help="Of a key, for pca, svd and pck.")] = None,
+    share: Annotated[
+        float | None, Option("--drop", metavar="X", help="The most of the keys to drop, for pck, merge and plac.")
+    ] = None,
+    memory: o.MemoryOption = None,
+    source: o.FromOption = None,
+    target: o.ToOption = None,
+    as_json: o.JsonOption = False,
+) -> None:
+    """Make the stored keys smaller or fewer. The text is not touched, and `rebuild` undoes it."""
+    with progress_display() as progress, o.Engine(policy="none").on(memory, source, target, progress) as translator:
+        before = translator.memory.summary()
+        translator.compact(*method.split(","), width=width, share=share)
+        after = translator.memory.summary()
+    if as_json:
+        return show_json({"before": asdict(before), "after": asdict(after)})
+    return show(
+        f"Compacted {after.name} with {after.compaction}: {counted(after.keys, 'key')} in "
+        f"{after.key_bytes / 1e6:,.1f} MB, from {before.keys:,} in {before.key_bytes / 1e6:,.1f} MB."
+    )

@@ -225,11 +225,7 @@ def plot(
     """Plot the keys in two dimensions."""
     from workbench.plots import key_plot
 
-    with (
-        o.open_memory(memory, source, target) as held,
-        progress_display() as progress,
-        o.Engine().open(held.path, source, target, progress) as translator,
-    ):
+    with progress_display() as progress, o.Engine().on(memory, source, target, progress) as translator:
         points = translator.key_map(token)
     width, height = shutil.get_terminal_size()
     return (
@@ -240,3 +236,4 @@ def plot(
 
 
 app.command()(importing.rebuild)
+app.command()(importing.compact)

@@ -31,7 +31,7 @@ FromOption = Annotated[str | None, Option("--from", metavar="LANG", help="The so
 ToOption = Annotated[str | None, Option("--to", metavar="LANG", help="The target language.")]
 ModelOption = Annotated[str | None, Option("--model", metavar="ID|FOLDER", help="A model, or none for matches alone.")]
 PolicyOption = Annotated[
-    str, Option("--policy", metavar="NAME", help="auto, none, vanilla, kok, adaptive, robust or kster.")
+    str, Option("--policy", metavar="NAME", help="auto, none, vanilla, kok, adaptive, robust, kster, sk or clknn.")
 ]
 DeviceOption = Annotated[str, Option("--device", metavar="cpu|cuda", help="Where the model runs.")]
 AnyRegionOption = Annotated[
@@ -90,6 +90,9 @@ class Engine:
     k: Annotated[int, Option("--k", metavar="N", help="Neighbours, for vanilla.")] = 8
     weight: Annotated[float, Option("--lambda", metavar="X", help="λ, for vanilla.")] = 0.3
     temperature: Annotated[float, Option("--temperature", metavar="X", help="T, for vanilla.")] = 0.1
+    retrieval: Annotated[
+        str, Option("--retrieval", metavar="NAME", help="full, fast, faster, chunks, cache or adaptive.")
+    ] = "full"
     gate: Annotated[Path | None, Option("--gate", metavar="FILE", help="Weights from `train auto`.")] = None
 
     def open(
@@ -106,10 +109,15 @@ class Engine:
             beam=self.beam,
             precision=self.precision.value if self.precision else None,
             device=self.device,
-            settings=Settings(self.k, self.temperature, self.weight, self.gate),
+            settings=Settings(self.k, self.temperature, self.weight, self.gate, self.retrieval.strip().lower()),
             progress=progress,
             rebuild=rebuild,
         )
+
+    def on(self, memory: str | None, source: str | None, target: str | None, progress: Progress) -> "Translator":
+        """On a memory that must exist."""
+        with open_memory(memory, source, target) as held:
+            return self.open(held.path, source, target, progress)
 
 
 def with_engine(*, without: str = "") -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -89,10 +89,10 @@ def _trainer(policy: str) -> Callable[..., None]:
             fit = translator.train(policy, [pair for file in files for pair in file.pairs] if files else None)
         if as_json:
             return show_json(asdict(fit))
-        return show(
-            f"Trained {policy} for {held.name} on {fit.pairs:,} pairs. Perplexity on held-out text: "
-            f"{fit.perplexity:.2f}, from {fit.model_perplexity:.2f} without it. Use it with --policy {policy}."
-        )
+        told = [f"Trained {policy} for {held.name} on {fit.pairs:,} pairs."]
+        if fit.perplexity:
+            told += [f"Perplexity on held-out text: {fit.perplexity:.2f}, from {fit.model_perplexity:.2f} without it."]
+        return show(" ".join([*told, f"Use it with --policy {policy}."]))
 
     return train
 
@@ -101,6 +101,7 @@ for _name, _summary in {
     "adaptive": "Fit Meta-k, which chooses how many neighbours to hear.",
     "robust": "Fit robust kNN-MT, which also weighs the model's confidence.",
     "kster": "Fit KSTER, which learns its kernel and λ from the keys.",
+    "clknn": "Fit CLKNN's retrieval vectors to the stored keys. It needs no pairs.",
 }.items():
     app.command(_name, help=_summary)(_trainer(_name))
 

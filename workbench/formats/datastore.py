@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,7 @@ _PASSAGE = np.dtype([("entry", "<i8"), ("source_tokens", "<i4"), ("target_tokens
 _ABOUT = {
     "entries.jsonl": "One entry to a line, numbered from 1.",
     "terms.json": "The glossary, and the terms that each entry taught.",
+    "resident.npy": "For each entry, whether it has keys here. The others get theirs on demand.",
     "passages.npy": "The sentences of the entries, in order, with their lengths in tokens.",
     "sources.npy": "Their source tokens, end to end.",
     "positions.npy": "One record for each target token; its field 'token' is the value.",
@@ -66,6 +67,7 @@ def write(folder: Path, parcel: Parcel, pair: LanguagePair, progress: Progress) 
     entries = (log.to_line({"id": i} | log.describe(record), pair) for i, record in enumerate(parcel.records, 1))
     (folder / "entries.jsonl").write_text("".join(entries), "utf-8", newline="")
     _write_json(folder / "terms.json", {"glossary": list(map(asdict, parcel.glossary)), "learnt": learnt})
+    np.save(folder / "resident.npy", np.array([record.resident for record in parcel.records], bool))
     np.save(folder / "passages.npy", np.array(sizes, _PASSAGE))
     np.save(folder / "sources.npy", np.concatenate(sources))
     np.save(folder / "positions.npy", np.concatenate(positions))
@@ -81,7 +83,7 @@ def write(folder: Path, parcel: Parcel, pair: LanguagePair, progress: Progress) 
         path.name: {"about": _ABOUT.get(path.name) or _ABOUT[path.name.split(".")[0]], "sha256": _digest(path)}
         for path in sorted(folder.iterdir())
     }
-    model = {name: value for name, value in asdict(parcel.stamp).items() if name != "id"}
+    model = {name: getattr(parcel.stamp, name) for name in ("model", "fingerprint", "kind", "width")}
     facts = {"from": pair.source, "to": pair.target, "entries": len(parcel.records), "keys": index.ntotal}
     _write_json(folder / MANIFEST, {"format": _FORMAT, "version": VERSION, **facts, "stamp": model, "files": files})
 
@@ -104,6 +106,8 @@ def read(folder: Path) -> tuple[Parcel, LanguagePair]:
         records = log.read(folder / "entries.jsonl")[0]
         if len(records) != manifest["entries"]:
             raise InputError(f"{folder / 'entries.jsonl'} has been changed. Import it by itself, to build new keys.")
+        resident = np.load(folder / "resident.npy").tolist()
+        records = [replace(record, resident=each) for record, each in zip(records, resident, strict=True)]
         terms = json.loads(read_text(folder / "terms.json").removeprefix("\ufeff"))
         learnt: defaultdict[int, dict[str, str]] = defaultdict(dict)
         for term in terms["learnt"]:
