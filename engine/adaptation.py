@@ -41,6 +41,7 @@ class Adaptation:
         self._held: set[int] = set()
         self._on_demand = self.datastore.archive = OnDemand(memory, self.datastore, self._held)
         self._copy_reader: Model | None = None
+        self._few = _FEW
         with self._database.reading() as connection:
             self._revision = changes.revision(connection)
             older = derived.older_confirmations(connection, keyset, tiers.RESIDENT_CONFIRMATIONS)
@@ -111,7 +112,7 @@ class Adaptation:
         """Take in what this process and others have written since the last call."""
         with self._database.reading() as connection:
             self._follow(connection)
-        if 0 < self.waiting <= _FEW:
+        if 0 < self.waiting <= self._few:
             self.encode_pending(progress)
 
     def learn(self, pair: Pair, job: Job | None) -> Entry:
@@ -156,6 +157,7 @@ class Adaptation:
         self, progress: Progress, known_terms: Mapping[int, dict[str, str]] | None = None, limit: int | None = None
     ) -> None:
         """Derive what is missing, in log order. What is done stays done if this is cancelled."""
+        self._few = min(self._few, limit or _FEW)  # whoever builds keys in small steps wants no long pause
         with self._database.reading() as connection:
             self._survey(connection)
         total, done, last, size = min(self.waiting, limit or self.waiting), 0, 0, _CHUNK

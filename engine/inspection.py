@@ -7,13 +7,18 @@ from engine.decoding.search import Prefix, follow, search
 from engine.draft import Draft
 from engine.drafting import Drafter
 from engine.encoding import force, lessons_of
+from engine.languages import LanguagePair
+from engine.models.runtime import Model
+from engine.models.vocabulary import Span
 from engine.text.alignment import Alignment
 from engine.text.assembly import assemble
 from engine.text.attempt import Attempt
+from engine.text.lexicon import WORD
 from engine.text.plain import Plain
 from engine.text.typed import Typed
 
 _FIRST_WORD = regex.compile(r"\w+(?:[-'’]\w+)*")
+_FARTHEST = 40
 
 
 def impose(drafter: Drafter, source: str, target: str) -> Draft:
@@ -57,6 +62,30 @@ def source_of(drafter: Drafter, source: str, target: str, words: str) -> str:
                 first, *others = np.flatnonzero(linked >= 0.5 * linked.max()).tolist()
                 return shown[alignment.source[first][0] : alignment.source[max([first, *others])][1]]
     return ""
+
+
+def align(model: Model, pair: LanguagePair, source: str, target: str) -> list[tuple[Span, Span]]:
+    found, ours, theirs = [], _Cursor(source), _Cursor(target)
+    for lesson in lessons_of(model, pair, source, target):
+        alignment = Alignment.of(lesson.sentence, lesson.text, lesson.owners, force(model, [lesson])[0].attention)
+        sources = [ours.find(lesson.sentence.shown[slice(*span)]) for span in alignment.source]
+        targets = [theirs.find(lesson.text[slice(*span)]) for span in alignment.target]
+        found += [(sources[links.argmax()], span) for span, links in zip(targets, alignment.links, strict=True)]
+    return [(one, other) for one, other in found if one and other]
+
+
+class _Cursor:
+    """Finds the words that the model saw in the text as it was given, which has its tags and capitals."""
+
+    def __init__(self, text: str) -> None:
+        self._words, self._next = list(WORD.finditer(text)), 0
+
+    def find(self, word: str) -> Span | None:
+        for i, each in enumerate(self._words[self._next : self._next + _FARTHEST], self._next):
+            if each[0].casefold() == word.casefold():
+                self._next = i + 1
+                return each.span()
+        return None
 
 
 def predicts(drafter: Drafter, source: str, target: str) -> list[bool]:

@@ -1,45 +1,41 @@
 """The one door to the engine: translate, learn, forget."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Self
+from pathlib import Path
+from typing import Self
 
-from engine import inspection, keysets, monolingual, transfer
-from engine.adaptation import Adaptation, Superseded
-from engine.arrays import Ints, one_blas_thread
-from engine.compaction.rewriting import compact
-from engine.compaction.table import check_methods
+from engine import inspection
+from engine.adaptation import Superseded
+from engine.arrays import one_blas_thread
 from engine.draft import Draft
 from engine.drafting import Drafter
-from engine.errors import Cancelled, InputError, ModelError
+from engine.errors import InputError, ModelError, StorageError
 from engine.languages import LanguagePair
 from engine.matches import exact_drafts
-from engine.memory import changes, entries, forgetting, tiers
+from engine.memory import changes, entries, forgetting, pages
+from engine.memory.authors import current_author
 from engine.memory.changes import Change
-from engine.memory.entry import Context, Entry, Job, Kind, Pair, Record, Selection, check_text
+from engine.memory.entry import Context, Entry, Job, Kind, Pair, Selection, check_text
 from engine.memory.fuzzy import Match
-from engine.memory.importing import ImportReport
-from engine.memory.location import default_memory, locate
+from engine.memory.location import Naming, locate, missing, place_of
 from engine.memory.memory import Memory
 from engine.memory.terms import Term
 from engine.models.catalogue import default_model, load_model
-from engine.models.runtime import Model, Step
+from engine.models.runtime import Model
 from engine.models.spec import TOP, Precision
+from engine.models.vocabulary import Span
 from engine.policies.base import Settings
 from engine.policies.table import POLICIES, check_policy, untrained
 from engine.progress import Progress, silent
-from engine.projection import Point, project
 from engine.terms.termbase import Termbase
-from engine.transfer import Parcel
-
-if TYPE_CHECKING:
-    from engine.training.policy import Fit as PolicyFit
-    from engine.training.uda import Fit as AdapterFit
+from engine.upkeep import Upkeep
 
 NO_MODEL = "none"
+_SEALING_INTERVAL = 256
 
 
 def choose_model(name: str | None, recorded: str | None, pair: LanguagePair) -> str:
@@ -48,7 +44,7 @@ def choose_model(name: str | None, recorded: str | None, pair: LanguagePair) -> 
     return name or (preset if preset == NO_MODEL else recorded) or preset or default_model(pair)
 
 
-class Translator:
+class Translator(Upkeep):
     """A model and a memory. It may be used from any thread, but from one at a time."""
 
     def __init__(
@@ -60,16 +56,15 @@ class Translator:
         settings: Settings = Settings(),
         progress: Progress = silent,
     ) -> None:
-        self.memory, self.model, self.progress = memory, model, progress
-        self.policy, self.beam, self.settings = check_policy(policy), _check_beam(beam), settings
+        super().__init__(memory, model, _check_beam(beam), settings, progress)
+        self.policy, self.author = check_policy(policy), current_author()
         self.consulted: list[Memory] = []
-        self._adaptation: Adaptation | None = None
         self._last_drafted: dict[str, Draft] = {}
 
     @classmethod
     def open(
         cls,
-        memory: str | os.PathLike[str] | None = None,
+        memory: Naming | None = None,
         *,
         source: str | None = None,
         target: str | None = None,
@@ -85,18 +80,19 @@ class Translator:
     ) -> Self:
         """Open a memory, or create it once the model has loaded. With `rebuild`, its keys are made anew."""
         check_policy(policy), _check_beam(beam)
-        path = default_memory(source, target) if memory is None else locate(memory)
+        place = place_of(memory, source, target)
+        is_blank = isinstance(place, Path) and place.exists() and not place.stat().st_size
         with ExitStack() as undo:
-            if path.exists() and (path.stat().st_size or not (source and target)):
-                held = undo.enter_context(Memory(path, LanguagePair.of(source, target) if source and target else None))
+            if place.exists() and not (is_blank and source and target):
+                held = undo.enter_context(Memory(place, LanguagePair.of(source, target) if source and target else None))
                 pair, recorded = held.pair_for(source, target), held.model
             elif source and target:
                 held, pair, recorded = None, LanguagePair.of(source, target), None
             else:
-                raise InputError(f"There is no memory {memory}. To create it, give its languages with --from and --to.")
+                raise missing(place)
             name = choose_model(os.fspath(model) if model else None, recorded, pair)
             loaded = None if name == NO_MODEL else load_model(name, pair, precision, threads, progress, device)
-            held = held or undo.enter_context(Memory(path, pair))
+            held = held or undo.enter_context(Memory(place, pair))
             translator = cls(held, loaded, policy, beam, settings, progress)
             if rebuild:
                 translator.rebuild()
@@ -115,7 +111,7 @@ class Translator:
         for memory in (self.memory, *self.consulted):
             memory.close()
 
-    def consult(self, memory: str | os.PathLike[str]) -> None:
+    def consult(self, memory: Naming) -> None:
         """Also take matches and terms from this memory. Nothing is ever written to it."""
         with ExitStack() as undo:
             (other := undo.enter_context(Memory(locate(memory)))).pair_for(self.pair.source, self.pair.target)
@@ -124,10 +120,6 @@ class Translator:
 
     def tune(self, policy: str, beam: int, settings: Settings) -> None:
         self.policy, self.beam, self.settings = check_policy(policy), _check_beam(beam), settings
-
-    @property
-    def pair(self) -> LanguagePair:
-        return self.memory.pair
 
     @property
     def signature(self) -> str:
@@ -183,6 +175,10 @@ class Translator:
             inspection.source_of(Drafter.unadapted(self.model, self.pair), source, target, words) if self.model else ""
         )
 
+    def align(self, source: str, target: str) -> list[tuple[Span, Span]]:
+        """Words of a target, each after the word of the source that it most likely translates."""
+        return inspection.align(self.model, self.pair, source, target) if self.model else []
+
     def matches(self, source: str, limit: int = 3, context: Context = Context()) -> list[Match]:
         """Exact and fuzzy, from the consulted memories too. Among equals, this memory's come first."""
         found = self.memory.matches(source, limit, context)
@@ -195,11 +191,6 @@ class Translator:
         """A copy of the terms in force. This memory's outrank those of the consulted ones."""
         listed = [term for memory in (self.memory, *self.consulted) for term in memory.terms()]
         return Termbase(self.pair, reversed(listed))
-
-    def key_map(self, token: str = "") -> list[Point]:
-        model = self._required_model()
-        self._adapted(model).catch_up()
-        return project(self._adapted(model).datastore, model.vocabulary, token)
 
     def predicts(self, source: str, target: str, context: Context = Context()) -> list[bool]:
         """For each word of a target, whether it would be proposed after the true words before it."""
@@ -226,9 +217,18 @@ class Translator:
     ) -> Entry:
         """Confirm a target. It is on the disk when this returns, and replaces its segment's earlier entry."""
         drafted = draft.text if isinstance(draft, Draft) else draft
+        author = author or (None if date else self.author)  # what has a date of its own was made elsewhere
         pair = Pair(source, target, drafted or None, None if segment is None else str(segment), context, date, author)
         pair.check()
         job = Job(job) if isinstance(job, str) else job
+        check_text(job.name if job else "")
+        entry = self._confirm(pair, job)
+        if not entry.id % _SEALING_INTERVAL:
+            with suppress(StorageError):  # the entry is safe, and the index does without
+                pages.seal(self.memory.database)
+        return entry
+
+    def _confirm(self, pair: Pair, job: Job | None) -> Entry:
         if self.model:
             # If the memory has gone over to another model, the text is still kept; the next draft says what is wrong.
             with suppress(ModelError), one_blas_thread(), self._adapting(self.model) as adaptation:
@@ -261,122 +261,6 @@ class Translator:
             self.forget(entry.id)
         return new
 
-    def import_pairs(self, pairs: Iterable[Pair], job: Job | None = None, revive: bool = False) -> ImportReport:
-        """The text goes in whole or not at all. Its keys follow; until then, they are made on demand."""
-        report = self.memory.import_pairs(pairs, job, revive, self.progress)
-        self.build_missing_keys()
-        return report
-
-    def import_records(self, records: Iterable[Record], revive: bool = False) -> ImportReport:
-        """The same for pairs that each keep their own kind and job."""
-        report = self.memory.import_records(records, revive, self.progress)
-        self.build_missing_keys()
-        return report
-
-    def import_monolingual(
-        self, texts: Iterable[str], job: Job | None = None, revive: bool = False, reverse_model: str | None = None
-    ) -> ImportReport:
-        """Target-language text. It is back-translated, or else read as its own source, through any adapters."""
-        targets = list(dict.fromkeys(monolingual.sentences(texts, self.pair.bases[1])))
-        sources = [""] * len(targets)
-        if reverse_model:
-            pair, device = LanguagePair(self.pair.target, self.pair.source), self.model.device if self.model else "cpu"
-            reverse = load_model(reverse_model, pair, progress=self.progress, device=device)
-            sources = [
-                draft.text for draft in Drafter.unadapted(reverse, pair, self.beam).draft(targets, self.progress)
-            ]
-        return self.import_records(
-            [Record(Pair(*each), Kind.MONOLINGUAL, job) for each in zip(sources, targets, strict=True)], revive
-        )
-
-    @contextmanager
-    def parcel(self, selection: Selection = Selection()) -> Iterator[Parcel]:
-        """The memory with its keys, policy rows, terms and weights, for export."""
-        self.build_missing_keys()
-        with transfer.packed(self.memory, self._adapted(self._required_model()).keyset, selection) as parcel:
-            yield parcel
-
-    def import_parcel(self, parcel: Parcel, revive: bool = False) -> ImportReport:
-        """Another model's keys are of no use, and are built anew from the text."""
-        with self._adapting(self.model) if self.model else nullcontext() as adaptation:
-            return transfer.unpack(parcel, self.memory, adaptation, revive, self.progress)
-
-    def states(self, entries: Sequence[Entry]) -> Iterator[tuple[Ints, Step]]:
-        """Each entry's target tokens and decoder states, as other kNN-MT tools would have them."""
-        return transfer.plain_states(self.memory, self._required_model(), entries, self.progress)
-
-    def train(self, policy: str, pairs: Sequence[Pair] | None = None) -> "PolicyFit":
-        """Fit `adaptive`, `robust`, `kster` or `clknn` to this memory: on these pairs, or else on its own entries."""
-        from engine.training.policy import train  # needs torch
-
-        self.build_missing_keys()
-        model = self._required_model()
-        self._adapted(model).catch_up()
-        self._check_keys(check_policy(policy), self._adapted(model))
-        return train(check_policy(policy), self.memory, model, self._adapted(model).datastore, pairs, self.progress)
-
-    def train_adapters(self, examples: Sequence[Pair | str], minutes: float = 20) -> "AdapterFit":
-        """Fit UDA's adapters on general pairs. A source that comes alone is translated first."""
-        from engine.training.uda import train  # needs torch
-
-        model, sources = self._required_model(), [each for each in examples if isinstance(each, str)]
-        self._adapted(model)
-        drafts = Drafter.unadapted(model, self.pair, self.beam).draft(sources, self.progress)
-        pairs = [Pair(source, draft.text) for source, draft in zip(sources, drafts, strict=True) if not draft.doubts]
-        fit = train(self.memory, model, [*pairs, *(e for e in examples if isinstance(e, Pair))], minutes, self.progress)
-        self.build_missing_keys()
-        return fit
-
-    def _required_model(self) -> Model:
-        if not self.model:
-            raise InputError("This needs a model. Name one with --model.")
-        return self.model
-
-    def build_missing_keys(self, limit: int | None = None) -> int:
-        """Go on with what an import left undone, for `limit` entries at most. Returns how many still wait."""
-        if not self.model:
-            return 0
-        with one_blas_thread(), self._adapting(self.model) as adaptation:
-            adaptation.encode_pending(silent if limit else self.progress, limit=limit)
-        return adaptation.waiting
-
-    def rebuild(self, all_keys: bool = False) -> None:
-        """Derive keys, policy rows and terms again from the text. The old ones serve until the new are complete.
-
-        With `all_keys`, large imports get stored keys too, instead of keys on demand.
-        """
-        with self.memory.database.writing() as connection:
-            tiers.deal(connection, all_keys)
-        self._rebuild()
-
-    def _rebuild(self) -> None:
-        with one_blas_thread():
-            self._adaptation = keysets.rebuilt(self.memory, self._required_model(), self.settings, self.progress)
-
-    def compact(self, *methods: str, width: int | None = None, share: float | None = None) -> None:
-        """Make the stored keys smaller or fewer; by default with `pca`. `rebuild` undoes it."""
-        names, model = check_methods(methods or ["pca"]), self._required_model()
-        if self._adapted(model).keyset.compaction:
-            self._rebuild()
-        self.build_missing_keys()
-        keyset, self._adaptation = self._adapted(model).keyset, None
-        compact(self.memory, model, keyset, names, width, share, self.progress)
-
-    def _adapted(self, model: Model) -> Adaptation:
-        self._adaptation = self._adaptation or keysets.adapted(self.memory, model, self.settings, self.progress)
-        return self._adaptation
-
-    @contextmanager
-    def _adapting(self, model: Model) -> Iterator[Adaptation]:
-        """After any failure, what is in RAM is read again from the file."""
-        try:
-            yield self._adapted(model)
-        except Cancelled:  # between two steps, and so with nothing half done
-            raise
-        except BaseException:
-            self._adaptation = None
-            raise
-
     def _drafter(self, model: Model) -> Drafter:
         if not POLICIES[check_policy(self.policy)].uses_datastore:
             return Drafter.unadapted(model, self.pair, self.beam)
@@ -390,13 +274,6 @@ class Translator:
             raise untrained(self.policy, self.memory.name)
         termbase = adaptation.termbase if policy.uses_text else Termbase(self.pair, [])
         return Drafter(model, self.pair, policy, adaptation.datastore, termbase, self.beam)
-
-    def _check_keys(self, policy: str, adaptation: Adaptation) -> None:
-        if POLICIES[policy].needs_full_keys and not adaptation.has_full_keys:
-            raise InputError(
-                f"The policy {policy} needs a full, stored key for each token. "
-                f"Run: emenda memory rebuild --all-keys --memory {self.memory.name}"
-            )
 
     def _exact_matches(self, sources: Sequence[str], contexts: Sequence[Context]) -> list[Draft | None]:
         if self.model and not POLICIES[self.policy].uses_text:

@@ -46,7 +46,7 @@ def test_the_memory_works_without_being_switched_on():
         assert translator.translate(source).text == target
     with Translator.open(source="en", target="de") as translator:
         assert translator.translate(source).text == target
-    translator.memory.path.write_bytes(translator.memory.path.read_bytes()[:5000])
+    translator.memory.place.write_bytes(translator.memory.place.read_bytes()[:5000])
     with pytest.raises(StorageError, match="damaged"):
         Translator.open(source="en", target="de")
 

@@ -7,7 +7,9 @@ import sys
 import pytest
 from conftest import MODEL, ROOT
 
-ABOVE_THE_PARTS = ("engine.translator", "engine.adaptation", "engine.drafting", "engine.keysets", "engine.transfer")
+ABOVE_THE_PARTS = tuple(
+    f"engine.{name}" for name in ("translator", "upkeep", "adaptation", "archive", "drafting", "keysets", "transfer")
+)
 
 
 def imported(path):
@@ -20,7 +22,14 @@ def imported(path):
 
 def test_the_engine_imports_no_interface_and_its_parts_not_its_door():
     for path in (ROOT / "engine").rglob("*.py"):
-        banned = ("workbench", "textual", "rich", "typer", *(ABOVE_THE_PARTS if path.parent.name != "engine" else ()))
+        banned = (
+            "workbench",
+            "textual",
+            "rich",
+            "typer",
+            "fastapi",
+            *(ABOVE_THE_PARTS if path.parent.name != "engine" else ()),
+        )
         if path.parent.name == "models":
             banned += ("engine.memory", "engine.policies", "engine.decoding", "engine.text", "engine.terms")
         assert [name for name in imported(path) if name.startswith(banned)] == [], path

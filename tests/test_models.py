@@ -9,6 +9,7 @@ from tiny import PAIRS
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from engine import Translator, paths
+from engine.decoding.growth import Growth
 from engine.errors import Cancelled, ModelError
 from engine.languages import LanguagePair
 from engine.models.catalogue import load_model
@@ -34,11 +35,11 @@ def exact(request):
     return load_model(name, EN_DE, "fp32")
 
 
-def check_against_transformers(model):
+def check_against_transformers(model, sources=SOURCES):
     tokenizer, reference = AutoTokenizer.from_pretrained(model.name), AutoModelForSeq2SeqLM.from_pretrained(model.name)
     lead, vocabulary = "translate English to German: " if model.name == MODEL else "", model.vocabulary
     language = None if vocabulary.lead is None else tokenizer(text_target="").input_ids[0]
-    for text, batched in zip(SOURCES, decode(model, SOURCES), strict=True):
+    for text, batched in zip(sources, decode(model, sources), strict=True):
         inputs = tokenizer(lead + text, return_tensors="pt")
         assert inputs.input_ids[0].tolist() == vocabulary.read(text)[0]
         (generated,) = reference.generate(
@@ -49,7 +50,13 @@ def check_against_transformers(model):
         assert len(batched.tokens) >= min(len(expected), 10)
 
 
-def test_fp32_greedy_equals_transformers_token_for_token(exact):
+@pytest.fixture
+def unguarded(monkeypatch):
+    """transformers has no guard against loops, into which a tiny model falls."""
+    monkeypatch.setattr(Growth, "loops", lambda *_: False)
+
+
+def test_fp32_greedy_equals_transformers_token_for_token(exact, unguarded):
     check_against_transformers(exact)
 
 
@@ -63,8 +70,8 @@ def test_int8_translates_and_learns(tiny_model, kind):
         assert translator.translate(PAIRS[0][0]).text == target
 
 
-def test_nllb_finds_its_languages_and_equals_transformers(tiny_model):
-    check_against_transformers(model := load_model(tiny_model("nllb"), EN_DE))
+def test_nllb_finds_its_languages_and_equals_transformers(tiny_model, unguarded):
+    check_against_transformers(model := load_model(tiny_model("nllb"), EN_DE), [source for source, _ in PAIRS[:4]])
     tokenizer = AutoTokenizer.from_pretrained(model.name)
     for tag, name in {
         "ar": "arb_Arab",

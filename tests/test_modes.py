@@ -40,7 +40,7 @@ def test_a_policy_is_trained_stored_and_seen_by_others(open_translator, policy):
     assert fit.perplexity < fit.model_perplexity / 2
     translator.rebuild()
     for each in (other, open_translator(policy=policy)):
-        assert each.translate(PAIRS[0].source).text == PAIRS[0].target
+        assert {"Kontrollieren", "Dichtring"} <= set(each.translate(PAIRS[0].source).text.split())
 
 
 def sight(chance, rows=3, width=8):

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Row, bindparam, delete, insert, select, updat
 
 from engine.memory.database import now
 from engine.memory.entry import Context, Entry, Job, Kind, Pair, comparable
-from engine.memory.tables import encodings, entries, feedback, learnt_terms, origins
+from engine.memory.tables import encodings, entries, feedback, labels, learnt_terms, origins
 from engine.text.spans import skeleton
 
 T = TypeVar("T")
@@ -120,5 +120,7 @@ def confirm(connection: Connection, pair: Pair, job: Job | None) -> tuple[Entry,
     row = to_row(pair := replace(pair, date=pair.date or now()), Kind.CONFIRMED)
     row |= {"origin_id": origin or new_origin(connection, Kind.CONFIRMED, job, resident=True, visible=True)}
     number = connection.execute(insert(entries).returning(entries.c.id), row).scalar_one()
+    if replaced:
+        connection.execute(update(labels).where(labels.c.entry_id == max(replaced)).values(entry_id=number))
     given = {name: getattr(pair, name) for name in Pair.__dataclass_fields__}
     return Entry(**given, id=number, kind=Kind.CONFIRMED, job=job, recorded=row["recorded"]), replaced

@@ -109,6 +109,7 @@ class Selection:
     since: datetime | None = None
     before: datetime | None = None
     label: str | None = None
+    segment: str | None = None
 
 
 def comparable(text: str) -> str:

@@ -1,22 +1,25 @@
 """A memory's text: all that can be done with it without a model."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import Self
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 
 from engine.errors import InputError
 from engine.languages import LanguagePair
-from engine.memory import derived, entries, forgetting, fuzzy, tables, terms, tiers, weights
+from engine.memory import derived, entries, forgetting, fuzzy, labels, tables, terms, tiers, weights
 from engine.memory.database import Database
-from engine.memory.entry import Context, Entry, Job, Kind, Pair, Record, Selection
+from engine.memory.entry import Context, Entry, Job, Kind, Pair, Record, Selection, check_text
 from engine.memory.fuzzy import Match
 from engine.memory.importing import Importer, ImportReport
+from engine.memory.location import Place
 from engine.memory.selecting import selected
+from engine.memory.sqlite import Sqlite
 from engine.memory.terms import Term
 from engine.memory.text_index import TextIndex
 from engine.progress import Progress, silent
@@ -40,13 +43,23 @@ class Summary:
     terms: int
     trained: list[str]
     jobs: dict[str, int]
+    labels: dict[str, int]
     bytes: int
 
 
+def _database(place: Place) -> Database:
+    if isinstance(place, Path):
+        return Sqlite(place)
+    from engine.memory.postgres import Postgres  # its driver is an extra
+
+    return Postgres(place)
+
+
 class Memory:
-    def __init__(self, path: Path, create_for: LanguagePair | None = None) -> None:
-        self.database = Database(path, create_for)
-        self.path, self.name = path, self.database.name
+    def __init__(self, place: Place, create_for: LanguagePair | None = None) -> None:
+        self.database = _database(place)
+        self.database.open(create_for)
+        self.place, self.name = place, self.database.name
         self.text_index = TextIndex()
         with self.database.reading() as connection:
             row = connection.execute(select(tables.memory)).one()
@@ -126,6 +139,10 @@ class Memory:
     def forget(self, selection: Selection) -> list[Entry]:
         return forgetting.forget(self.database, selection)
 
+    def label(self, by_id: Mapping[int, str]) -> None:
+        """Give entries a subject, in place of any that they had."""
+        labels.store(self.database, by_id)
+
     def back_up(self, out: Path) -> None:
         self.database.back_up(out)
 
@@ -164,10 +181,11 @@ class Memory:
             )
             lacking = derived.pending_count(connection, keyset) if keyset else count - on_demand
             translations = connection.scalar(entries.TRANSLATIONS.with_only_columns(func.count(tables.entries.c.id)))
+            subjects = labels.counts(connection)
         jobs.pop("", None)
         return Summary(
             self.name,
-            str(self.path),
+            str(self.place),
             self.pair.source,
             self.pair.target,
             keyset.model if keyset else None,
@@ -181,5 +199,6 @@ class Memory:
             len(self.terms()),
             self.trained(),
             jobs,
-            self.path.stat().st_size,
+            subjects,
+            self.database.size(),
         )

@@ -25,6 +25,8 @@ def _narrowed(connection: Connection, selection: Selection, history: bool) -> Se
         conditions.append(entries.c.id.in_(bindparam("ids", list(selection.ids), literal_execute=True)))
     if selection.job is not None:
         conditions.append(_named(connection, origins.c.job, selection.job))
+    if selection.segment is not None:
+        conditions.append(entries.c.segment == selection.segment)
     if selection.label is not None:
         labelled = select(labels.c.entry_id).where(_named(connection, labels.c.label, selection.label))
         conditions.append(entries.c.id.in_(labelled))
@@ -39,7 +41,7 @@ def selected(
     connection: Connection, selection: Selection, history: bool = False, newest_first: bool = False
 ) -> Generator[Entry, None, None]:
     """In log order, or its reverse. With `history`, also those that a later confirmation replaced."""
-    check_text(selection.text or "", selection.job or "", selection.label or "")
+    check_text(selection.text or "", selection.job or "", selection.label or "", selection.segment or "")
     query = _narrowed(connection, selection, history).order_by(entries.c.id.desc() if newest_first else entries.c.id)
     wanted = searchable(selection.text or "")
     for place in pages.places_of(connection, wanted)[:: -1 if newest_first else 1] if wanted else [true()]:

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from engine import paths
 from engine.errors import ModelError
 from engine.languages import LanguagePair
-from engine.models.architectures import architecture_of
+from engine.models.architectures import ARCHITECTURES, architecture_of
 from engine.models.batching import stream_count
 from engine.models.checkpoint import Checkpoint
 from engine.models.conversion import convert_once
@@ -23,9 +23,11 @@ from engine.models.tokenisers import T5_LANGUAGES
 from engine.progress import Progress, silent
 
 if TYPE_CHECKING:
+    from engine.models.language import LanguageModel
     from engine.models.transformer import Network
 
 _FALLBACK = "google-t5/t5-base"
+_TOKENIZER_FILES = ("tokenizer.json", "vocab.json", "vocab.txt", "merges.txt", "*.model", "special_tokens_map.json")
 _log = logging.getLogger("emenda")
 
 
@@ -87,6 +89,20 @@ def load_model(
     return replace(running(threads, False), bulk=cache(lambda: running(1, True)), streams=stream_count(threads))
 
 
+def load_language_model(
+    name: str, precision: Precision = "int8", threads: int | None = None, progress: Progress = silent
+) -> "LanguageModel":
+    from engine.models.language import LanguageModel
+
+    if not ((folder := _converted(name := canonical(name), precision)) / "reader.onnx").exists():
+        checkpoint = _describe(name, _TOKENIZER_FILES)
+        if checkpoint.config.get("model_type") in ARCHITECTURES or checkpoint.config.get("is_encoder_decoder"):
+            raise ModelError(f"{name} translates. Labelling needs a masked or a causal language model.")
+        _convert(checkpoint, folder, precision, progress)
+    with _reading(name, folder):
+        return LanguageModel(name, folder, threads)
+
+
 @contextmanager
 def _reading(name: str, folder: Path) -> Iterator[None]:
     try:
@@ -122,19 +138,23 @@ def _prepared(name: str, pair: LanguagePair, precision: Precision, progress: Pro
         architecture = architecture_of(checkpoint := _describe(name))
         if not architecture.needs_facts:
             architecture.vocabulary(checkpoint, pair)
-        try:
-            convert_once(checkpoint, folder, precision, progress)
-        except OSError as error:
-            raise ModelError(f"{name} cannot be converted into {folder.parent}: {error.strerror}.") from error
+        _convert(checkpoint, folder, precision, progress)
     return folder
 
 
-def _describe(name: str) -> Checkpoint:
+def _convert(checkpoint: Checkpoint, folder: Path, precision: Precision, progress: Progress) -> None:
+    try:
+        convert_once(checkpoint, folder, precision, progress)
+    except OSError as error:
+        raise ModelError(f"{checkpoint.name} cannot be converted into {folder.parent}: {error.strerror}.") from error
+
+
+def _describe(name: str, vocabulary_files: Sequence[str] = ()) -> Checkpoint:
     if Path(name).is_dir():
         return Checkpoint(name, Path(name))
     from engine.models.hub import fetch_description  # slow to import, and a warm start has no use for it
 
-    return fetch_description(name)
+    return fetch_description(name, vocabulary_files)
 
 
 def _converted(name: str, precision: Precision) -> Path:

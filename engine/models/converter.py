@@ -5,9 +5,11 @@ Each line on stdout names the stage at hand, with any detail after a colon, or, 
 """
 
 import sys
+from importlib import import_module
 from pathlib import Path
 from typing import cast
 
+from engine.models.architectures import ARCHITECTURES
 from engine.models.checkpoint import Checkpoint
 from engine.models.spec import Precision
 
@@ -29,9 +31,9 @@ def main(name: str, folder: str, out: str, precision: str) -> int:
                 checkpoint, lambda done, total: _announce(f"{_DOWNLOAD}: {done / 1e6:.0f} of {total / 1e6:.0f} MB")
             )
         _announce("Reading the weights")
-        from engine.models.export import export
-
-        export(checkpoint, Path(out), cast(Precision, precision), _announce)
+        translates = checkpoint.config.get("model_type") in ARCHITECTURES
+        exporter = import_module("engine.models.export" if translates else "engine.models.language_export")
+        exporter.export(checkpoint, Path(out), precision, _announce)
     except Exception as error:  # whatever a foreign checkpoint sets off must reach the user as one line
         _announce(f"!{(str(error).strip() or type(error).__name__).splitlines()[0]}")
         return 1

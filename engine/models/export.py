@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from torch.export import Dim
 from engine.models.architectures import architecture_of
 from engine.models.checkpoint import FACTS, SETTINGS_FILES, Checkpoint
 from engine.models.eager import build_network
-from engine.models.quantise import for_few_rows, for_many_rows, quantise
+from engine.models.quantise import Product, for_few_rows, for_many_rows, quantise
 from engine.models.spec import MAX_TOKENS, STEP_OUTPUTS, ModelSpec, Precision, bulk_graph
 from engine.models.transformer import Network
 
@@ -27,15 +27,20 @@ def _fingerprint(files: list[Path]) -> str:
     return digest.hexdigest()[:32]
 
 
-def _write_graph(module: torch.nn.Module, path: Path, precision: Precision, **signature: Any) -> None:
+def write_graph(module: torch.nn.Module, path: Path, forms: Mapping[Path, Product], **signature: Any) -> None:
+    """In fp32; and then each of the int8 forms, of which one may take its place."""
     program = torch.onnx.export(module.eval(), dynamo=True, opset_version=23, verbose=False, **signature)
     assert program is not None
     program.save(path, external_data=True)  # a graph over 2 GB cannot hold its own weights
-    if precision == "int8":
-        model = onnx.load(path)
-        for out, product in ((path, for_few_rows), (bulk_graph(path), for_many_rows)):
-            (weights := out.with_name(f"{out.name}.data")).unlink(missing_ok=True)
-            onnx.save(quantise(model, product), out, save_as_external_data=True, location=weights.name)
+    model = onnx.load(path, load_external_data=bool(forms))
+    for out, product in forms.items():
+        (weights := out.with_name(f"{out.name}.data")).unlink(missing_ok=True)
+        onnx.save(quantise(model, product), out, save_as_external_data=True, location=weights.name)
+
+
+def _write_graph(module: torch.nn.Module, path: Path, precision: Precision, **signature: Any) -> None:
+    forms = {path: for_few_rows, bulk_graph(path): for_many_rows}
+    write_graph(module, path, forms if precision == "int8" else {}, **signature)
 
 
 def _layer_names(kind: str, layers: int) -> list[str]:

@@ -1,6 +1,6 @@
 """Fetching checkpoints by name. Only the name is sent; no user's text comes here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download, snapshot_download
@@ -13,12 +13,13 @@ from engine.models.architectures import architecture_of
 from engine.models.checkpoint import SETTINGS_FILES, WEIGHT_PATTERNS, Checkpoint
 
 
-def fetch_description(name: str) -> Checkpoint:
+def fetch_description(name: str, vocabulary_files: Sequence[str] = ()) -> Checkpoint:
     """All but the weights, so that an unsuitable model is refused before the long download."""
     try:
         with disable_progress_bars():
             checkpoint = Checkpoint(name, Path(hf_hub_download(name, "config.json")).parent)
-            snapshot_download(name, allow_patterns=[*SETTINGS_FILES, *architecture_of(checkpoint).vocabulary_files])
+            wanted = [*SETTINGS_FILES, *(vocabulary_files or architecture_of(checkpoint).vocabulary_files)]
+            snapshot_download(name, allow_patterns=wanted)
     except (HFValidationError, HfHubHTTPError, EntryNotFoundError) as error:
         raise ModelError(
             f"The model {name} is neither a folder nor to be had from huggingface.co. "

@@ -5,7 +5,7 @@ else is in the call.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import onnx
@@ -32,6 +32,9 @@ class Rewriter:
         self.constants |= {name: np.asarray(each) for name, each in zip(names, inputs, strict=True) if name is not each}
         self.nodes.append(helper.make_node(kind, names, [output or own], **attributes))
         return output or own
+
+
+Product: TypeAlias = Callable[[Rewriter, str, Floats, str], None]
 
 
 def _rounded(weights: Floats, axis: int) -> tuple[Ints, Floats]:
@@ -68,7 +71,7 @@ def for_many_rows(graph: Rewriter, x: str, weights: Floats, output: str) -> None
     graph.add("Mul", graph.add("MatMulIntegerToFloat", *inputs, domain="com.microsoft"), peak, output=output)
 
 
-def quantise(model: onnx.ModelProto, product: Callable[[Rewriter, str, Floats, str], None]) -> onnx.ModelProto:
+def quantise(model: onnx.ModelProto, product: Product) -> onnx.ModelProto:
     """Store weights in int8, and embeddings in float16."""
     old, new = model.graph, Rewriter(model.graph)
     for node in old.node:

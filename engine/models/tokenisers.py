@@ -56,7 +56,11 @@ def m2m100(checkpoint: Checkpoint, pair: LanguagePair) -> Vocabulary:
     import langcodes
 
     languages: dict[str, int] = checkpoint.read_json(FACTS)["languages"]
-    found = [langcodes.closest_supported_match(tag, list(languages), 9) for tag in (pair.source, pair.target)]
+    found = [
+        langcodes.closest_supported_match(tag, list(languages), 9)
+        or next((name for name in languages if name[:3] == langcodes.get(tag).to_alpha3()), None)  # kor_Hang, not Kore
+        for tag in (pair.source, pair.target)
+    ]
     if not (found[0] and found[1]):
         raise checkpoint.refuse(pair, f"between {', '.join(sorted(languages))}")
     if (checkpoint.folder / "vocab.json").exists():

@@ -47,6 +47,15 @@ def function_words(language: str) -> frozenset[str]:
     return frozenset(list(_frequencies(language, "small"))[:_FUNCTION_WORDS])
 
 
+def likeliest_language(text: str, languages: list[str]) -> tuple[str, float]:
+    """Of these, the one in which the most words are commonest; and the share of those words."""
+    words, votes = WORD.findall(text[:2000]), dict.fromkeys(languages, 0)
+    for word in words:
+        if (best := max((per_million(word, each), each) for each in languages))[0]:
+            votes[best[1]] += 1
+    return (winner := max(votes, key=votes.__getitem__)), votes[winner] / max(len(words), 1)
+
+
 def is_content(word: str, language: str) -> bool:
     return len(word) > 1 and word.isalpha() and word.casefold() not in function_words(language)
 

@@ -45,10 +45,10 @@ class _Example:
 def _examples(model: Model, pair: LanguagePair, pairs: Sequence[Pair], progress: Progress) -> list[_Example]:
     lessons = [lesson for each in pairs for lesson in lessons_of(model, pair, each.source, each.target)]
     lessons, vocabulary, examples = [each for each in lessons if len(each.target) <= _LONGEST], model.vocabulary, []
-    for i, step in forced(model, lessons):
+    for i, keys in forced(model, lessons, lambda _, step: step.keys.astype(np.float16)):
         copy = np.array(vocabulary.read(lessons[i].text)[0][: model.spec.max_tokens])
         inputs = vocabulary.readable(np.array([vocabulary.start, *lessons[i].target[:-1]]))
-        examples.append(_Example(copy, inputs, step.keys.astype(np.float16)))
+        examples.append(_Example(copy, inputs, keys))
         progress("Reading the pairs", len(examples), len(lessons))
     if len(examples) < LEAST_PAIRS:
         raise InputError(f"The adapters need {LEAST_PAIRS} sentences at the very least; some thousands are better.")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from engine.errors import InputError
+from engine.memory.location import place_of
 from workbench.cli import options as o
 from workbench.cli.console import progress_display, say, show, show_json
 from workbench.display import counted, one_line
@@ -31,7 +32,7 @@ def add(
     from workbench.formats.log import to_json
 
     Pair(source_text, target_text).check()
-    path = o.memory_path(memory, source, target)
+    path = place_of(memory, source, target)
     with progress_display() as progress, o.Engine(model).open(path, source, target, progress) as translator:
         # Terms show against a draft, and here there is time to make one.
         entry = translator.learn(source_text, target_text, draft=translator.translate(source_text), job=job)
@@ -79,7 +80,7 @@ def import_(
         ]
     stated = [o.languages((source, target), each.languages) for each in read]
     languages = next((each for each in stated if all(each)), stated[0])
-    path, results = o.memory_path(memory, *languages), []
+    path, results = place_of(memory, *languages), []
     if not (model or path.exists() or os.environ.get("EMENDA_MODEL")):
         model = next(filter(None, (each.model for each in read)), None)
     with (

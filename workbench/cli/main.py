@@ -7,7 +7,7 @@ import sys
 import typer
 
 from engine.errors import EmendaError
-from workbench.cli import edit, memory, replay, review, terms, train, translate
+from workbench.cli import edit, label, memory, replay, review, serve, terms, train, translate
 from workbench.cli.console import say
 from workbench.cli.options import with_engine
 
@@ -27,6 +27,8 @@ for command in (
     with_engine(without="policy")(replay.replay),
     review.check,
     review.stats,
+    label.label,
+    serve.serve,
 ):
     app.command()(command)
 app.add_typer(memory.app, name="memory")

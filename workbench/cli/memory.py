@@ -62,7 +62,9 @@ def _show_entries(entries: Iterable["Entry"], as_json: bool) -> None:
         day, count = (entry.date or entry.recorded).astimezone().date(), count + 1
         origin = (entry.job.name if entry.job else "-") + " (replaced)" * entry.replaced
         origin += " (monolingual)" * (entry.kind == "monolingual")
-        show("\t".join(map(one_line, (str(entry.id), entry.source, entry.target, str(day), origin))))
+        show(
+            "\t".join(map(one_line, (str(entry.id), entry.source, entry.target, str(day), origin, entry.author or "-")))
+        )
     return None if count else say("No entries.")
 
 
@@ -78,7 +80,7 @@ def search(
     target: o.ToOption = None,
     as_json: o.JsonOption = False,
 ) -> None:
-    """Find entries. Prints id, source, target, date and job."""
+    """Find entries. Prints id, source, target, date, job and author."""
     with o.open_memory(memory, source, target) as held:
         _show_entries(held.entries(_selection(job, since, until, text), history), as_json)
 
@@ -118,9 +120,9 @@ def list_(
     if memory is not None:
         return search(memory=memory, source=source, target=target, as_json=as_json)
     summaries = []
-    for name in named_memories():
+    for path in named_memories().values():
         try:
-            with o.open_memory(name, None, None) as held:
+            with o.open_memory(path, None, None) as held:
                 summaries.append(held.summary())
         except EmendaError as error:
             say(str(error))
@@ -157,7 +159,7 @@ def info(
 def check_output(out: Path, held: "Memory", force: bool) -> None:
     from workbench.formats.files import check_free
 
-    if out.exists() and out.samefile(held.path):
+    if out.exists() and isinstance(held.place, Path) and out.samefile(held.place):
         raise InputError(f"{out} is the memory itself. Choose another name.")
     check_free(out, force)
 
@@ -209,7 +211,7 @@ def export(
             chosen.check_replaceable(out)
             check_free(out, force, is_folder=True)
             engine = o.Engine(model, "none", device=device, precision=o.Precision.FP32 if chosen.is_exact else None)
-            with engine.open(held.path, source, target, progress) as translator:
+            with engine.open(held.place, source, target, progress) as translator:
                 count = chosen.write(translator, out, selection, progress)
     show(f"Wrote {counted(count, 'entry', 'entries')} to {out}.")
 

@@ -12,7 +12,7 @@ from typer import Option
 
 from engine.errors import InputError
 from engine.languages import LanguagePair
-from engine.memory.location import default_memory, locate
+from engine.memory.location import Naming, Place, locate, missing, place_of
 from engine.progress import Progress
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class Precision(StrEnum):
     BF16 = "bf16"
 
 
-MemoryOption = Annotated[str | None, Option("--memory", metavar="NAME|PATH", help="The memory to use.")]
+MemoryOption = Annotated[str | None, Option("--memory", metavar="NAME|PATH|URL", help="The memory to use.")]
 FromOption = Annotated[str | None, Option("--from", metavar="LANG", help="The source language.")]
 ToOption = Annotated[str | None, Option("--to", metavar="LANG", help="The target language.")]
 ModelOption = Annotated[str | None, Option("--model", metavar="ID|FOLDER", help="A model, or none for matches alone.")]
@@ -48,18 +48,14 @@ def languages(
     return given[0] or own[0], given[1] or own[1]
 
 
-def memory_path(memory: str | None, source: str | None, target: str | None) -> Path:
-    return default_memory(source, target) if memory is None else locate(memory)
-
-
-def open_memory(memory: str | None, source: str | None, target: str | None, create: bool = False) -> "Memory":
+def open_memory(memory: Naming | None, source: str | None, target: str | None, create: bool = False) -> "Memory":
     """For commands that need no model."""
     from engine.memory.memory import Memory
 
-    path = memory_path(memory, source, target)
-    if create and not (source and target) and not path.exists():
-        raise InputError(f"There is no memory {memory}. To create it, give its languages with --from and --to.")
-    opened = Memory(path, LanguagePair.of(source, target) if create and source and target else None)
+    place = place_of(memory, source, target)
+    if create and not (source and target) and not place.exists():
+        raise missing(place)
+    opened = Memory(place, LanguagePair.of(source, target) if create and source and target else None)
     try:
         opened.pair_for(source, target)
     except InputError:
@@ -96,7 +92,7 @@ class Engine:
     gate: Annotated[Path | None, Option("--gate", metavar="FILE", help="Weights from `train auto`.")] = None
 
     def open(
-        self, memory: Path | None, source: str | None, target: str | None, progress: Progress, rebuild: bool = False
+        self, memory: Place | None, source: str | None, target: str | None, progress: Progress, rebuild: bool = False
     ) -> "Translator":
         from engine import Settings, Translator
 
@@ -117,7 +113,7 @@ class Engine:
     def on(self, memory: str | None, source: str | None, target: str | None, progress: Progress) -> "Translator":
         """On a memory that must exist."""
         with open_memory(memory, source, target) as held:
-            return self.open(held.path, source, target, progress)
+            return self.open(held.place, source, target, progress)
 
 
 def with_engine(*, without: str = "") -> Callable[[Callable[..., None]], Callable[..., None]]:

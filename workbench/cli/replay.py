@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from engine.errors import InputError
+from engine.memory.location import Place, place_of
 from engine.progress import Progress
 from workbench.cli import options as o
 from workbench.cli.console import progress_display, show, show_json
@@ -55,7 +56,7 @@ def replay(
     for name in (name for name in names if POLICIES[name].needs_weights):
         with o.open_memory(memory, source, target) if memory else nullcontext() as held:
             if not held or name not in held.trained():
-                raise untrained(name, memory or "NAME")
+                raise untrained(name, held.name if held else "NAME")
     outputs = {(i, name): drafts / f"{log.stem}.{name}.txt" for i, log in enumerate(logs) for name in names if drafts}
     if len(set(outputs.values())) < len(outputs):
         raise InputError("Two logs have the same name, so their drafts would overwrite each other.")
@@ -90,12 +91,13 @@ def _start(
 ) -> Iterator["Translator"]:
     """A translator on the memory itself, on a scratch copy of it, or on an empty one."""
     with tempfile.TemporaryDirectory(prefix="emenda-") as scratch:
-        path, is_other_model = Path(scratch, "replay.db"), False
+        path: Place = (copy := Path(scratch, "replay.db"))
+        is_other_model = False
         if keep:
-            path = o.memory_path(memory, *languages)
+            path = place_of(memory, *languages)
         elif memory is not None:
             with o.open_memory(memory, *languages) as original:
-                original.back_up(path)
+                original.back_up(copy)
                 is_other_model = engine.model not in (None, "none", original.model)
         elif not all(languages):
             raise InputError("Give the log's languages with --from and --to, or put them in its name: log.en-de.tsv.")

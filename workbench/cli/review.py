@@ -9,6 +9,7 @@ from typer import Argument, Exit
 
 from engine.errors import InputError
 from engine.languages import LanguagePair
+from engine.memory.location import locate
 from workbench.cli import options as o
 from workbench.cli.console import progress_display, say, show, show_json
 from workbench.display import counted, one_line
@@ -26,7 +27,7 @@ def _open(file: Path, memory: str | None, source: str | None, target: str | None
 
     job = JobState.read(file, (source, target))
     bound = job.settings.get("memory")
-    named = memory if memory is not None else bound if bound and Path(bound).exists() else None
+    named = memory if memory is not None else bound if bound and locate(bound).exists() else None
     return job, None if named is None else o.open_memory(named, *job.languages)
 
 

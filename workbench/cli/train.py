@@ -11,6 +11,7 @@ from typer import Argument, Option
 from engine.errors import InputError
 from engine.languages import LanguagePair
 from engine.memory.entry import Pair
+from engine.memory.location import place_of
 from workbench.cli import options as o
 from workbench.cli.console import progress_display, show, show_json
 
@@ -84,7 +85,7 @@ def _trainer(policy: str) -> Callable[..., None]:
                 held.pair_for(*o.languages((source, target), file.languages))
         with (
             progress_display() as progress,
-            o.Engine(model, device=device).open(held.path, source, target, progress) as translator,
+            o.Engine(model, device=device).open(held.place, source, target, progress) as translator,
         ):
             fit = translator.train(policy, [pair for file in files for pair in file.pairs] if files else None)
         if as_json:
@@ -127,7 +128,7 @@ def uda(
     languages = next((each for each in stated if all(each)), stated[0])
     with (
         progress_display() as progress,
-        o.Engine(model, device=device).open(o.memory_path(memory, *languages), *languages, progress) as translator,
+        o.Engine(model, device=device).open(place_of(memory, *languages), *languages, progress) as translator,
     ):
         for each in stated:
             translator.memory.pair_for(*each)

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from engine.errors import InputError
 from engine.languages import normalise
+from engine.memory.location import place_of
 from workbench.cli import options as o
 from workbench.cli.console import progress_display, say, show, show_json
 from workbench.display import counted, segments
@@ -41,7 +42,7 @@ def translate(
     known = o.known_languages(memory, source, target)
     document = open_document(file, *known) if file and str(file) != "-" else None
     source, target = o.languages((source, target), document.languages if document else (None, None))
-    path, as_json, to_stdout = o.memory_path(memory, source, target), as_json or explain, str(output) == "-"
+    path, as_json, to_stdout = place_of(memory, source, target), as_json or explain, str(output) == "-"
     if memory is not None:
         o.open_memory(memory, source, target).close()  # a misspelt name must not become a new memory
     if output and not to_stdout:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from engine.errors import InputError
 from engine.languages import LanguagePair, normalise
-from engine.memory.location import display_name, locate
+from engine.memory.location import Place, display_name, locate
 from workbench.cli.options import Engine
 from workbench.formats.files import Languages, check_free, either
 from workbench.job import OpenJob
@@ -30,9 +30,9 @@ class Sitting:
 
     job: OpenJob
     engine: Engine
-    memory: Path
+    memory: Place
     pair: LanguagePair
-    consulted: list[Path]
+    consulted: list[Place]
     output: Path
     is_throwaway: bool = False
 
@@ -45,7 +45,7 @@ def open_job(request: Request, folder: Path | None = None) -> OpenJob:
     return job
 
 
-def _pair(memory: Path, languages: Languages) -> LanguagePair:
+def _pair(memory: Place, languages: Languages) -> LanguagePair:
     """An existing memory must suit the languages; a new one needs them."""
     from engine.memory.memory import Memory
 
@@ -57,14 +57,15 @@ def _pair(memory: Path, languages: Languages) -> LanguagePair:
     return LanguagePair.of(languages[0], languages[1])
 
 
-def _memory(job: OpenJob, request: Request) -> Path:
-    bound, named = Path(job.settings.get("memory", "")), None if request.memory is None else locate(request.memory)
+def _memory(job: OpenJob, request: Request) -> Place:
+    bound = locate(job.settings.get("memory") or request.memory or "")
+    named = bound if request.memory is None else locate(request.memory)
     if "memory" in job.settings and any(work.confirmed for work in job.work.values()) and not request.force:
-        if named not in (None, bound):
+        if named != bound:
             raise InputError(f"This job belongs to the memory {display_name(bound)}. Add --force to change that.")
-        if not bound.exists() and "taught" in job.settings:
+        if not named.exists() and "taught" in job.settings:
             raise InputError(f"This job's memory, {bound}, is missing. Put it back, or add --memory NAME --force.")
-    return named or bound
+    return named
 
 
 def _output(job: OpenJob, request: Request, language: str) -> Path:

@@ -14,10 +14,11 @@ from textual.containers import Container, Vertical, VerticalScroll
 from textual.content import Content
 from textual.message import Message
 from textual.screen import Screen
+from textual.timer import Timer
 from textual.widgets import Static, TextArea
 
 from engine.errors import EmendaError
-from engine.memory.location import display_name
+from engine.memory.location import short_name
 from engine.text.spans import find_protected
 from workbench.desk.desk import Desk
 from workbench.desk.errands import run_errand
@@ -37,6 +38,8 @@ from workbench.tui.worker import Lane, Worker, explain
 
 if TYPE_CHECKING:
     from engine import Draft, Term, Translator
+
+_RETRY_SECONDS = 5
 
 
 @dataclass
@@ -87,6 +90,7 @@ class EditingScreen(Screen[None]):
         self.draft: str | None = None
         self.new_terms: list[Term] = []
         self._errands_done: set[str] = set()
+        self._retry: Timer | None = None
         self._background: set[asyncio.Task[None]] = set()
 
     def compose(self) -> ComposeResult:
@@ -189,7 +193,7 @@ class EditingScreen(Screen[None]):
     def redraw(self) -> None:
         desk, work = self.desk, self.job.state(self.index)
         parts = [
-            f"Memory: {Path(display_name(self.sitting.memory)).name} ({self.sitting.pair})",
+            f"Memory: {short_name(self.sitting.memory)} ({self.sitting.pair})",
             f"{desk.total - desk.left:,}/{desk.total:,} confirmed",
             self.view.name and f"Filter: {self.view.name} ({len(self.view.indices):,})",
             self.job.document.path.name,
@@ -299,11 +303,22 @@ class EditingScreen(Screen[None]):
         self.go_to(event.index)
 
     def tell_memory(self) -> None:
-        """Send the job's errands. After a failure they wait, in order, for the next time."""
+        """Send the job's errands. After a failure they wait, in order, and are sent again."""
         if self.job.errands:
             self.drafts.expire()
             task = partial(self._run_errands, list(self.job.errands))
             self.start(self._report_errands(asyncio.wrap_future(self.worker.submit(task, Lane.WRITE))))
+
+    def _tell_again(self) -> None:
+        self._retry = None
+        self.tell_memory()
+        self.start(self._announce_return(), "return")
+
+    async def _announce_return(self) -> None:
+        await self.worker.call(lambda translator: translator.memory.model, Lane.DRAFT)
+        if self._errands_done >= {errand.name for errand in self.job.errands}:
+            self.say("The memory has now learnt all that you confirmed.")
+            self.redraft()
 
     def _run_errands(self, errands: list[Errand], translator: "Translator") -> list["Term"]:
         terms = []
@@ -322,6 +337,7 @@ class EditingScreen(Screen[None]):
         try:
             terms = await asyncio.shield(result)
         except EmendaError as error:
+            self._retry = self._retry or self.set_timer(_RETRY_SECONDS, self._tell_again)
             raise EmendaError(f"Your work is kept, but the memory has yet to learn it: {error}") from error
         self._settle()
         if terms:

@@ -38,6 +38,7 @@ def _line(listed: Listed, sought: str) -> Content:
         entry.job.name if entry.job else "",
         "monolingual" * (entry.kind is Kind.MONOLINGUAL),
         str((entry.date or entry.recorded).astimezone().date()),
+        entry.author or "",
         listed.note,
     ]
     texts = (one_line(text[:_LONGEST]) for text in (entry.source, entry.target))

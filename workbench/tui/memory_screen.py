@@ -14,7 +14,7 @@ from textual.widgets import Input, Static
 
 from engine.errors import InputError
 from engine.memory.entry import Selection
-from engine.memory.location import display_name
+from engine.memory.location import short_name
 from workbench.display import counted
 from workbench.plots import key_plot
 from workbench.tui.dialogs import Dialog, Form, Question, ask, field, label
@@ -89,7 +89,7 @@ class MemoryScreen(Dialog[None]):
 
     def compose(self) -> ComposeResult:
         keys = "Enter edits · Del forgets · F2 import · F3 terms · F4 export · F5 plot"
-        with self.frame(f"Memory {Path(display_name(self._owner.sitting.memory)).name} (Esc closes)", keys):
+        with self.frame(f"Memory {short_name(self._owner.sitting.memory)} (Esc closes)", keys):
             yield from (self._query, self._entries, self._plot, label("", "status"))
 
     def on_mount(self) -> None:

@@ -26,9 +26,9 @@ class SetupDialog(Dialog[Sitting]):
 
     def __init__(self, job: OpenJob, request: Request) -> None:
         super().__init__()
-        self._job, self._request, self._names = job, request, named_memories()
-        bound = job.settings.get("memory")
-        self._memory = field("Memory, new or existing", request.memory or (bound and display_name(locate(bound))))
+        self._job, self._request, self._names = job, request, list(named_memories())
+        named = request.memory or job.settings.get("memory")
+        self._memory = field("Memory, new or existing", named and display_name(locate(named)))
         self._source, self._target = (
             field("From (such as en)", job.languages[0]),
             field("To (such as de)", job.languages[1]),

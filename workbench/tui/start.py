@@ -17,7 +17,7 @@ from textual.widgets import DirectoryTree, Footer, Input, Label, OptionList
 from textual.widgets.directory_tree import DirEntry
 from textual.widgets.tree import TreeNode
 
-from engine.memory.location import display_name
+from engine.memory.location import locate, short_name
 from workbench.display import one_line, visible
 from workbench.formats.documents import FORMATS
 from workbench.formats.files import extension
@@ -50,7 +50,7 @@ class Documents(DirectoryTree):
 
 
 def _describe(settings: dict[str, str]) -> Content:
-    path, memory = Path(settings["document"]), Path(display_name(Path(settings["memory"]))).name
+    path, memory = Path(settings["document"]), short_name(locate(settings["memory"]))
     day = datetime.fromisoformat(settings["opened"]).astimezone().date()
     facts = f"  {memory} · {settings['source']} → {settings['target']} · {day} · {path.parent}"
     return Content.assemble((one_line(path.name), "bold"), one_line(facts))

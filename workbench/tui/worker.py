@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from engine import Translator
 
 T = TypeVar("T")
+_PAUSE, _KEYS_AT_ONCE = 0.1, 16
 
 
 class Lane(IntEnum):
@@ -97,5 +98,10 @@ class Worker:
                         future.set_result(task(translator))
                     except Exception as error:  # one segment's trouble must not end the sitting
                         future.set_exception(error)
-            elif not self._stopping:
-                self._wake.wait()
+            elif not self._stopping and not self._wake.wait(_PAUSE if translator.lacks_keys else None):
+                self._build_keys(translator)
+
+    def _build_keys(self, translator: "Translator") -> None:
+        """What an import left undone, a little at a time. A failure shows with the next draft."""
+        with suppress(EmendaError):
+            translator.build_missing_keys(_KEYS_AT_ONCE)
