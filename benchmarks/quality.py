@@ -35,6 +35,9 @@ def run(arguments, task):
         ABLATIONS.get(name, nullcontext)(),
         scratch(path, arguments.model, policy=policy, beam=arguments.beam) as translator,
     ):
+        translator.predicts = lambda *_: [False]  # not reported here
+        if policy == "none":
+            translator.learn = lambda *_, **__: None
         replayed = replay(translator, records, arguments.ksmr)
         scores = score(replayed, name, "", translator.pair.target)
     early = bleu(replayed.drafts[:50], [record.pair for record in records[:50]])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from engine.draft import Draft as Draft
     from engine.errors import EmendaError as EmendaError
+    from engine.labels.labeller import Labeller as Labeller
     from engine.memory.entry import Context as Context
     from engine.memory.entry import Entry as Entry
     from engine.memory.entry import Job as Job
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Translator": "translator",
+    "Labeller": "labels.labeller",
     "Draft": "draft",
     "EmendaError": "errors",
     "Settings": "policies.base",

@@ -34,6 +34,11 @@ def softmax(scores: Floats) -> Floats:
     return shares
 
 
+def unit(vectors: Floats) -> Floats:
+    scaled: Floats = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
+    return scaled
+
+
 def pad(rows: Sequence[Sequence[int] | Ints], filler: int) -> Ints:
     """Rows of unequal length as one [rows, longest] array."""
     padded = np.full((len(rows), max(map(len, rows))), filler, np.int64)

@@ -1,20 +1,19 @@
 """A memory's text: all that can be done with it without a model."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import Self
 
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select
 
 from engine.errors import InputError
 from engine.languages import LanguagePair
 from engine.memory import derived, entries, forgetting, fuzzy, labels, tables, terms, tiers, weights
 from engine.memory.database import Database
-from engine.memory.entry import Context, Entry, Job, Kind, Pair, Record, Selection, check_text
+from engine.memory.entry import Context, Entry, Job, Kind, Pair, Record, Selection
 from engine.memory.fuzzy import Match
 from engine.memory.importing import Importer, ImportReport
 from engine.memory.location import Place
@@ -122,6 +121,12 @@ class Memory:
         """Entries with this source or a similar one, best first; `without` leaves out a job's own."""
         with self.database.reading() as connection:
             return fuzzy.matches(connection, self.text_index, source, limit, context, without)
+
+    def acquaintance(self, sources: Sequence[str]) -> float:
+        """The share of these sources' phrases that the memory has."""
+        with self.database.reading() as connection:
+            self.text_index.catch_up(connection)
+        return self.text_index.acquaintance(sources)
 
     def import_pairs(
         self, pairs: Iterable[Pair], job: Job | None = None, revive: bool = False, progress: Progress = silent

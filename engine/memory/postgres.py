@@ -19,7 +19,9 @@ from engine.memory.sqlite import Sqlite
 try:
     import psycopg
 except ImportError as error:
-    raise StorageError("A postgresql:// memory needs the extra `postgres`. In Emenda's folder, run: pip install '.[postgres]'") from error
+    raise StorageError(
+        "A postgresql:// memory needs the extra `postgres`. In Emenda's folder, run: pip install '.[postgres]'"
+    ) from error
 
 _LOCK = 0x456D6E64  # "Emnd"
 _RESTART_SECONDS = 15

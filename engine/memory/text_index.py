@@ -1,6 +1,7 @@
 """Finding the entries whose sources share the most with a given one, among any number."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from engine.memory.changes import Change
 from engine.memory.entry import Kind, searchable
 from engine.memory.grams import SHORT, Letters, word_pairs
 from engine.memory.pages import Page
+from engine.text.lexicon import WORD
 
 _MOST_POSTINGS = 20_000
 """The commonest words of a source are left out beyond this: they tell little, and cost the most."""
@@ -63,6 +65,17 @@ class TextIndex:
 
     def _last_id(self) -> int:
         return max((int(page.ids[-1]) for page in (*self._stored.values(), *self._newest)), default=0)
+
+    def acquaintance(self, sources: Sequence[str]) -> float:
+        """The share of these sources' pairs of words that any entry has. Pairs of short words tell no subject."""
+        telling = [" ".join(word for word in WORD.findall(searchable(each)) if len(word) > 3) for each in sources]
+        pairs = np.intersect1d(
+            *(word_pairs(Letters(each).words()).digests for each in (telling, list(map(searchable, sources))))
+        )
+        is_known = np.zeros(len(pairs), bool)
+        for page, _ in self._shown:
+            is_known |= page.digests.searchsorted(pairs) < page.digests.searchsorted(pairs, "right")
+        return float(is_known.mean()) if len(pairs) else 0.0
 
     def search(self, source: str, limit: int, by_letters: bool = False) -> Hits:
         """Ranked by the rarity of what they share, less for a length unlike the query's. Some may be replaced ones."""

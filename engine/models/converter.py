@@ -7,11 +7,9 @@ Each line on stdout names the stage at hand, with any detail after a colon, or, 
 import sys
 from importlib import import_module
 from pathlib import Path
-from typing import cast
 
 from engine.models.architectures import ARCHITECTURES
 from engine.models.checkpoint import Checkpoint
-from engine.models.spec import Precision
 
 _DOWNLOAD = "Downloading the weights"
 

@@ -18,7 +18,6 @@ def session(path: Path, threads: int | None, is_stepwise: bool = False) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or 0
     options.log_severity_level = 4
-    options.add_session_config_entry("session.x64quantprecision", "1")  # without VNNI, signed weights would overflow
     if is_stepwise:
         options.add_session_config_entry("session.intra_op.spin_duration_us", str(_SPIN_MICROSECONDS))
     else:

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from tokenizers import Tokenizer
 
-from engine.arrays import Floats, Ints, pad
+from engine.arrays import Floats, Ints, pad, unit
 from engine.models.batching import in_streams, like_lengths, stream_count
 from engine.models.checkpoint import FACTS, Checkpoint
 from engine.models.graphs import session
@@ -49,16 +49,16 @@ class LanguageModel:
     def spelling(self, token: int) -> str:
         return str(self._tokenizer.decode([token]))
 
-    def neighbours(self, tokens: Sequence[int], count: int) -> tuple[Ints, Floats]:
-        """For each token, those nearest to it among the input embeddings, itself first; and their cosines."""
-        own, parts = self._embeddings[list(tokens)].astype(np.float32), np.array_split(self._embeddings, 64)
-        cosines = np.hstack([own @ part.T.astype(np.float32) for part in parts])
+    def neighbours(self, groups: Sequence[list[int]], count: int) -> tuple[Ints, Floats]:
+        """For each group of tokens, those nearest to its mean among the input embeddings; and their cosines."""
+        own = unit(np.array([self._embeddings[group].astype(np.float32).mean(0) for group in groups]))
+        cosines = np.hstack([own @ part.astype(np.float32).T for part in np.array_split(self._embeddings, 16)])
         nearest = np.argsort(-cosines, axis=1, kind="stable")[:, :count]
         return nearest, np.take_along_axis(cosines, nearest, 1)
 
     def output_rows(self, tokens: Ints | slice) -> tuple[Floats, Floats]:
         """The weights [D, n] and biases that turn states into these tokens' logits."""
-        return self._head[tokens].T.astype(np.float32), np.asarray(self._bias[tokens])
+        return self._head[tokens].astype(np.float32).T, np.asarray(self._bias[tokens])
 
     def read(
         self, texts: Sequence[Sequence[int]], use: Callable[[list[int], Floats], Sequence[T]]

@@ -23,6 +23,8 @@ class Rewriter:
     def __init__(self, graph: onnx.GraphProto) -> None:
         self.constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
         self.nodes: list[NodeProto] = []
+        self.in_bytes: dict[str, tuple[str, str]] = {}
+        """Values that have been quantised: their bytes, and each row's scale."""
         self.unsigned = {node.output[0] for node in graph.node if node.op_type == "Relu"}
 
     def add(self, kind: str, *inputs: Any, output: str = "", **attributes: Any) -> str:
@@ -61,14 +63,23 @@ def for_few_rows(graph: Rewriter, x: str, weights: Floats, output: str) -> None:
     )
 
 
+def _rounded_in_pairs(weights: Floats) -> tuple[Ints, Floats]:
+    """Without VNNI, two neighbouring products are added in 16 bits. Their weights' sum is kept small enough for that."""
+    pairs = np.pad(weights, ((0, len(weights) % 2), (0, 0))).reshape(-1, 2, weights.shape[1]).sum(1)
+    scales = np.maximum(np.abs(weights).max(0), np.abs(pairs).max(0)) / 127 + 1e-12
+    return (weights / scales).round().astype(np.int8), scales
+
+
 def for_many_rows(graph: Rewriter, x: str, weights: Floats, output: str) -> None:
     """Six nodes around a product that is twice as quick on large batches."""
-    is_unsigned, (rounded, scales) = x in graph.unsigned, _rounded(weights, 0)
+    is_unsigned, (rounded, scales) = x in graph.unsigned, _rounded_in_pairs(weights)
     step, zero = np.float32(1 / (255 if is_unsigned else 127)), np.uint8(0 if is_unsigned else 128)
-    peak = graph.add("ReduceMax", x if is_unsigned else graph.add("Abs", x), [-1])
-    bytes_ = graph.add("QuantizeLinear", graph.add("Div", x, peak), step, zero)
-    inputs = bytes_, rounded.astype(np.int8), step, scales, zero
-    graph.add("Mul", graph.add("MatMulIntegerToFloat", *inputs, domain="com.microsoft"), peak, output=output)
+    if x not in graph.in_bytes:
+        peak = graph.add("ReduceMax", x if is_unsigned else graph.add("Abs", x), [-1])
+        graph.in_bytes[x] = graph.add("QuantizeLinear", graph.add("Div", x, peak), step, zero), peak
+    bytes_, peak = graph.in_bytes[x]
+    product = graph.add("MatMulIntegerToFloat", bytes_, rounded, step, scales, zero, domain="com.microsoft")
+    graph.add("Mul", product, peak, output=output)
 
 
 def quantise(model: onnx.ModelProto, product: Product) -> onnx.ModelProto:

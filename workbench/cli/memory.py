@@ -16,6 +16,7 @@ from engine.memory.location import named_memories
 from workbench.cli import importing
 from workbench.cli import options as o
 from workbench.cli.console import progress_display, say, show, show_json
+from workbench.cli.label import label_memory
 from workbench.display import counted, one_line
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ app = typer.Typer(help="Look after memories.", no_args_is_help=True)
 app.command()(importing.add)
 app.command("import")(importing.import_)
 
-JobOption = Annotated[str | None, Option("--job", metavar="NAME", help="Only entries of this job or imported file.")]
+LabelOption = Annotated[str | None, Option("--label", metavar="NAME", help="Only entries with this subject.")]
 SinceOption = Annotated[str | None, Option("--since", metavar="DATE", help="Only entries from this day on.")]
 UntilOption = Annotated[
     str | None, Option("--until", metavar="DATE", help="Only entries up to and including this day.")
@@ -45,11 +46,18 @@ def _instant(text: str | None, days_later: int = 0) -> datetime | None:
 
 
 def _selection(
-    job: str | None, since: str | None, until: str | None, text: str | None = None, ids: list[int] | None = None
+    job: str | None,
+    label: str | None,
+    since: str | None,
+    until: str | None,
+    text: str | None = None,
+    ids: list[int] | None = None,
 ) -> "Selection":
     from engine.memory.entry import Selection
 
-    return Selection(tuple(ids) if ids else None, text, job and Path(job).name, _instant(since), _instant(until, 1))
+    return Selection(
+        tuple(ids) if ids else None, text, job and Path(job).name, _instant(since), _instant(until, 1), label
+    )
 
 
 def _show_entries(entries: Iterable["Entry"], as_json: bool) -> None:
@@ -71,7 +79,8 @@ def _show_entries(entries: Iterable["Entry"], as_json: bool) -> None:
 @app.command()
 def search(
     text: Annotated[str | None, Argument(help="Found in sources and targets, whatever the letter case.")] = None,
-    job: JobOption = None,
+    job: o.JobOption = None,
+    label: LabelOption = None,
     since: SinceOption = None,
     until: UntilOption = None,
     history: Annotated[bool, Option("--history", help="Also entries that were confirmed again since.")] = False,
@@ -82,13 +91,14 @@ def search(
 ) -> None:
     """Find entries. Prints id, source, target, date, job and author."""
     with o.open_memory(memory, source, target) as held:
-        _show_entries(held.entries(_selection(job, since, until, text), history), as_json)
+        _show_entries(held.entries(_selection(job, label, since, until, text), history), as_json)
 
 
 @app.command()
 def forget(
     ids: Annotated[list[int] | None, Argument(metavar="ID...", help="From `memory search`.")] = None,
-    job: JobOption = None,
+    job: o.JobOption = None,
+    label: LabelOption = None,
     since: SinceOption = None,
     until: UntilOption = None,
     yes: Annotated[bool, Option("--yes", help="Do not ask before forgetting by job or date.")] = False,
@@ -98,9 +108,9 @@ def forget(
     as_json: o.JsonOption = False,
 ) -> None:
     """Remove entries for good, with all that they taught."""
-    if not (ids or job or since or until):
-        raise InputError("Say what to forget: ids from `emenda memory search`, or --job, --since or --until.")
-    selection = _selection(job, since, until, ids=ids)
+    if not (ids or job or label or since or until):
+        raise InputError("Say what to forget: ids from `emenda memory search`, or --job, --label, --since or --until.")
+    selection = _selection(job, label, since, until, ids=ids)
     with o.open_memory(memory, source, target) as held:
         if not ids and not yes and sys.stdin.isatty() and (count := sum(1 for _ in held.entries(selection))):
             typer.confirm(f"Forget {counted(count, 'entry', 'entries')} of {held.name} for good?", abort=True, err=True)
@@ -148,11 +158,13 @@ def info(
         facts = asdict(held.summary())
     if as_json:
         return show_json(facts)
-    jobs, facts["trained"] = facts.pop("jobs"), ", ".join(facts["trained"]) or None
+    parts = {"job:": facts.pop("jobs"), "label:": facts.pop("labels")}
+    facts["trained"] = ", ".join(facts["trained"]) or None
     for name, value in facts.items():
         show(one_line(f"{name.replace('_', ' ') + ':':22}{'none' if value is None else value}"))
-    for name, count in jobs.items():
-        show(one_line(f"{'job:':22}{name} ({count:,})"))
+    for kind, counts in parts.items():
+        for name, count in counts.items():
+            show(one_line(f"{kind:22}{name} ({count:,})"))
     return None
 
 
@@ -188,7 +200,8 @@ def export(
             "--format", metavar="F", help="tmx, tsv, csv, log, datastore, knn-box or fairseq. Default: by extension."
         ),
     ] = None,
-    job: JobOption = None,
+    job: o.JobOption = None,
+    label: LabelOption = None,
     since: SinceOption = None,
     until: UntilOption = None,
     memory: o.MemoryOption = None,
@@ -202,8 +215,10 @@ def export(
     from workbench.formats.exports import TextExport, export_for
     from workbench.formats.files import check_free
 
-    chosen, selection = export_for(out, format_), _selection(job, since, until)
+    chosen, selection = export_for(out, format_), _selection(job, label, since, until)
     with o.open_memory(memory, source, target) as held, progress_display() as progress:
+        if label is not None and label.casefold() not in map(str.casefold, known := held.summary().labels):
+            raise InputError(f"No entry has the label '{label}'. {held.name} has: {', '.join(known) or 'none yet'}.")
         if isinstance(chosen, TextExport):
             check_output(out, held, force)
             count = chosen.write(held, out, selection, progress)
@@ -239,3 +254,4 @@ def plot(
 
 app.command()(importing.rebuild)
 app.command()(importing.compact)
+app.command("label")(label_memory)

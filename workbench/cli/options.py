@@ -37,6 +37,7 @@ DeviceOption = Annotated[str, Option("--device", metavar="cpu|cuda", help="Where
 AnyRegionOption = Annotated[
     bool, Option("--any-region", help="Also take targets of another region, as fr-CA for fr-FR.")
 ]
+JobOption = Annotated[str | None, Option("--job", metavar="NAME", help="Only entries of this job or imported file.")]
 JsonOption = Annotated[bool, Option("--json", help="Print JSON.")]
 ForceOption = Annotated[bool, Option("--force", help="Replace an existing output file.")]
 

@@ -25,7 +25,8 @@ def serve(
         str | None, Option("--api-key", metavar="KEY", envvar="EMENDA_API_KEY", help="Each request must give it.")
     ] = None,
     hosts: Annotated[
-        list[str] | None, Option("--allow-host", metavar="NAME", help="Another name by which clients call this machine.")
+        list[str] | None,
+        Option("--allow-host", metavar="NAME", help="Another name by which clients call this machine."),
     ] = None,
     memory: o.MemoryOption = None,
     source: o.FromOption = None,
@@ -47,7 +48,9 @@ def serve(
     try:
         listener = app.listen(host, port)
     except OSError as error:
-        raise InputError(f"Emenda cannot listen on {host}, port {port}: {str(error.strerror).partition(' (')[0]}.") from error
+        raise InputError(
+            f"Emenda cannot listen on {host}, port {port}: {str(error.strerror).partition(' (')[0]}."
+        ) from error
     with listener:
         own = first = None
         with progress_display() as progress:
@@ -63,4 +66,6 @@ def serve(
         say(f"Serving {served} on http://{address}:{listener.getsockname()[1]}. Ctrl+C stops it.")
         sys.setswitchinterval(_SWITCH_SECONDS)  # or a request would wait many times for the model's thread to let go
         with suppress(KeyboardInterrupt):
-            app.run(app.make_app(engine, first, bool(own), Access(key, set(map(str.lower, names)), is_public)), listener)
+            app.run(
+                app.make_app(engine, first, bool(own), Access(key, set(map(str.lower, names)), is_public)), listener
+            )

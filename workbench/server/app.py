@@ -46,7 +46,12 @@ def make_app(engine: Engine, first: Translator | None, is_own: bool, access: Acc
 
     # FastAPI's own pages of documentation would load scripts from the web.
     app = FastAPI(
-        title="Emenda", version=version("emenda"), lifespan=lifespan, docs_url=None, redoc_url=None, redirect_slashes=False
+        title="Emenda",
+        version=version("emenda"),
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
     )
     for protocol in PROTOCOLS:
         app.include_router(protocol.router, prefix=protocol.prefix, include_in_schema=not protocol.prefix)

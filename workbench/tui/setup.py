@@ -1,5 +1,6 @@
 """The dialog that binds a new job to a memory, languages and a model."""
 
+import asyncio
 from dataclasses import replace
 
 from textual import on
@@ -7,11 +8,12 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
-from textual.widgets import Input, OptionList
+from textual.widgets import Input, Label, OptionList
 
 from engine.errors import EmendaError, InputError
 from engine.memory.location import display_name, locate, named_memories
 from workbench.desk.opening import Request, Sitting, settle
+from workbench.desk.suggesting import fitting_memory
 from workbench.display import one_line
 from workbench.job import OpenJob
 from workbench.tui.dialogs import Dialog, field, label
@@ -21,7 +23,7 @@ from workbench.tui.worker import explain
 class SetupDialog(Dialog[Sitting]):
     """No existing memory is preselected: that is how clients get mixed."""
 
-    DEFAULT_CSS = "SetupDialog OptionList { max-height: 6; }"
+    DEFAULT_CSS = "SetupDialog { OptionList { max-height: 6; } #suggestion { display: none; color: $text-accent; } }"
     BINDINGS = [Binding("down", "app.focus_next"), Binding("up", "app.focus_previous")]
 
     def __init__(self, job: OpenJob, request: Request) -> None:
@@ -41,11 +43,23 @@ class SetupDialog(Dialog[Sitting]):
     def compose(self) -> ComposeResult:
         with self.frame(self._job.document.path.name, "Enter opens · Tab moves on · Esc cancels"):
             yield label("Which memory is this job for? Keep one for each client.")
+            yield label("", "suggestion")
             yield self._memory
             yield from [OptionList(*(Content(one_line(name)) for name in self._names))] if self._names else []
             yield Horizontal(self._source, self._target)
             yield Horizontal(self._model, self._consulted)
             yield label("", "status")
+
+    def on_mount(self) -> None:
+        self.start(self._suggest)
+
+    async def _suggest(self) -> None:
+        sources = [segment.source for segment in self._job.document.segments if not segment.is_structure]
+        if found := await asyncio.to_thread(fitting_memory, sources, self._job.languages, named_memories()):
+            name, share = found
+            told = f"{name} may fit: it has {share:.0%} of this document's phrases."
+            self.query_one("#suggestion", Label).update(Content(one_line(told)))
+            self.query_one("#suggestion").display = True
 
     @on(OptionList.OptionSelected)
     def _choose_existing(self, event: OptionList.OptionSelected) -> None:

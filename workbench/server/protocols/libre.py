@@ -19,7 +19,9 @@ router = APIRouter()
 def _wanted(given: Given, office: Office) -> Wanted:
     """`auto` is the memory's source language."""
     source = given.required("source")
-    return office.wanted(None if source.lower() == "auto" else source, given.required("target"), given.optional("memory"))
+    return office.wanted(
+        None if source.lower() == "auto" else source, given.required("target"), given.optional("memory")
+    )
 
 
 def _detected(text: str, languages: list[str]) -> dict[str, Any]:

@@ -66,7 +66,9 @@ async def languages(request: Request) -> Response:
 
 def _memory(office: Office, place: Place) -> dict[str, Any]:
     plate = office.shelf.nameplate(place)
-    name, description, date = (plate.name, plate.description, plate.created) if plate else (short_name(place), None, None)
+    name, description, date = (
+        (plate.name, plate.description, plate.created) if plate else (short_name(place), None, None)
+    )
     return {"id": number_of(place), "name": name, "description": description, "creationDate": date}
 
 
@@ -107,7 +109,9 @@ async def add_content(request: Request, number: str) -> Response:
         return _job(await _import(request, office, place))
     unit = given.required("tuid") if replaces else given.optional("tuid")
     wanted = Wanted((place,), (given.required("source"), given.required("target")))
-    pair = Pair(given.required("sentence"), given.required("translation"), segment=unit, author=given.optional("author"))
+    pair = Pair(
+        given.required("sentence"), given.required("translation"), segment=unit, author=given.optional("author")
+    )
     entry = await office.service.learn(wanted, pair, _JOB)
     if replaces:
         await office.service.call(wanted, lambda translator: _forget_others(translator, entry), writes=True)
