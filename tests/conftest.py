@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import postgres
 import pytest
 from hypothesis import settings
 
@@ -60,13 +61,25 @@ def tiny_model(tmp_path_factory, tiny_cache):
     return folder
 
 
+@pytest.fixture(scope="session")
+def cluster():
+    with postgres.running() as started:
+        yield started
+
+
 @pytest.fixture
-def open_translator(model, tmp_path):
+def place(tmp_path):
+    """Where the memory of this name is."""
+    return tmp_path.joinpath
+
+
+@pytest.fixture
+def open_translator(model, place):
     """Each call opens the same file anew, as a restart or a second process would."""
     opened = []
 
     def open_(name="acme.db", model=model, **options):
-        opened.append(Translator(Memory(tmp_path / name, EN_DE), model, **options))
+        opened.append(Translator(Memory(place(name), EN_DE), model, **options))
         return opened[-1]
 
     yield open_

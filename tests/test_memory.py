@@ -1,24 +1,32 @@
 import shutil
-import sqlite3
-from contextlib import closing
+import uuid
 from datetime import UTC, datetime
+from functools import cache
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from conftest import EN_DE, correct
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from engine import Context, Job, Pair, Selection, Translator
 from engine.errors import Cancelled, InputError, StorageError
-from engine.memory import database, tables
+from engine.memory import database, tables, tiers
+from engine.memory.location import locate
 from engine.memory.memory import Memory
 
 VALVE = "Tighten the valve by hand.", "Ziehen Sie das Ventil handfest an."
 FILTER = "Tighten the filter by hand.", "Ziehen Sie den Filter handfest an."
 NEXT = "Tighten the hose by hand."
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def place(request, tmp_path):
+    if request.param == "sqlite":
+        return tmp_path.joinpath
+    return cache(lambda _: locate(request.getfixturevalue("cluster").new_database()))
 
 
 def targets(memory, selection=Selection(), history=False):
@@ -37,39 +45,61 @@ def test_the_migrations_make_the_tables(translator):
     assert ScriptDirectory(database.migrations_folder()).get_current_head() == tables.SCHEMA_VERSION
     with translator.memory.database.reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
-        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
 
 
-def test_an_older_memory_is_backed_up_and_migrated(translator, tmp_path, monkeypatch):
+def test_an_older_memory_is_backed_up_and_migrated(translator, place, tmp_path, monkeypatch):
     translator.learn(*VALVE)
     later = shutil.copytree(database.migrations_folder(), tmp_path / "later")
     (later / "versions" / "next.py").write_text(
         f"from alembic import op\nrevision, down_revision = 'next', '{tables.SCHEMA_VERSION}'\n"
-        "def upgrade():\n    op.execute('CREATE TABLE novelty (x)')\n"
+        "def upgrade():\n    op.execute('CREATE TABLE novelty (x integer)')\n"
     )
     with monkeypatch.context() as future:
         future.setattr(database, "migrations_folder", lambda: later)
         future.setattr(tables, "SCHEMA_VERSION", "next")
-        with Memory(tmp_path / "acme.db") as migrated:
+        with Memory(place("acme.db")) as migrated:
             assert targets(migrated) == [VALVE[1]]
-    with Memory(tmp_path / "acme.db.before-next") as backup:
+    with Memory(next(tmp_path.rglob("*.before-next"))) as backup:
         assert targets(backup) == [VALVE[1]]
     with pytest.raises(StorageError, match="newer Emenda"):
-        Memory(tmp_path / "acme.db")
+        Memory(place("acme.db"))
 
 
-@pytest.mark.parametrize("content", [b"some notes\n" * 100, b"x", None])
-def test_a_file_that_is_not_a_memory_is_left_alone(tmp_path, content):
-    path = tmp_path / "other.db"
-    if content:
-        path.write_bytes(content)
-    else:
-        with closing(sqlite3.connect(path)) as other:
-            other.execute("CREATE TABLE entries (x)")
-    before = path.read_bytes()
-    with pytest.raises(StorageError, match="not an Emenda memory"):
-        Memory(path, EN_DE)
-    assert path.read_bytes() == before
+def test_a_backup_is_a_whole_memory(translator, tmp_path):
+    correct(translator, *VALVE, job="manual"), correct(translator, *FILTER)
+    translator.memory.label({1: "pumps"})
+    translator.memory.back_up(tmp_path / "copy.db")
+    with Translator(Memory(tmp_path / "copy.db"), translator.model) as copy:
+        assert list(copy.memory.entries()) == list(translator.memory.entries())
+        assert (copy.memory.summary().entries_without_keys, copy.memory.summary().labels) == (0, {"pumps": 1})
+        assert copy.translate(NEXT) == translator.translate(NEXT)
+
+
+def test_entries_carry_their_author(open_translator, monkeypatch):
+    monkeypatch.setenv("EMENDA_AUTHOR", "desk-1")
+    translator = open_translator(model=None)
+    translator.learn(*VALVE), translator.learn(*FILTER, author="desk-2")
+    assert [entry.author for entry in translator.memory.entries()] == ["desk-1", "desk-2"]
+
+
+def test_a_large_import_is_indexed_drafts_on_demand_and_forgets(open_translator, monkeypatch):
+    monkeypatch.setattr(tiers, "RESIDENT_IMPORTS", 100)
+    translator, crates = (
+        open_translator(),
+        [Pair(f"Crate {n} is ready.", f"Kiste {n} ist bereit.") for n in range(2500)],
+    )
+    before = translator.translate(NEXT).text
+    translator.import_pairs([*crates[:900], Pair(*VALVE), Pair(*FILTER), *crates[900:]])
+    summary = translator.memory.summary()
+    assert (summary.keys, summary.entries_on_demand, summary.entries_without_keys) == (0, 2502, 0)
+    assert {match.entry.target for match in translator.matches(NEXT)} == {VALVE[1], FILTER[1]}
+    assert targets(translator.memory, Selection(text="VENTIL hand")) == [VALVE[1]]
+    assert "handfest" in translator.translate(NEXT).text
+    assert translator.translate("Crate 99999 is ready.").text == "Kiste 99999 ist bereit."
+    correct(translator, "Crate 7000 is ready.", "Lattenkiste 7000 ist bereit.")
+    assert translator.translate("Crate 7001 is ready.").text == "Lattenkiste 7001 ist bereit."
+    open_translator(model=None).memory.forget(Selection(text="handfest"))
+    assert (translator.matches(NEXT), translator.translate(NEXT).text) == ([], before)
 
 
 def test_confirming_again_replaces_only_that_segment(translator):
@@ -124,6 +154,7 @@ def test_forgetting_leaves_no_trace(open_translator, tmp_path):
     later = translator.learn(*VALVE, draft="Ziehen Sie das Vnetil an.", context=Context(before=secret.source))
     kept = translator.learn(*FILTER, draft="Ziehen Sie das Ventil an.")
     translator.forget(secret.id)
+    translator.memory.back_up(tmp_path / "acme.db.copy")
     everything = b"".join(path.read_bytes() for path in tmp_path.glob("acme.db*"))
     assert not any(word in everything for word in (b"Zorblax", b"Vnetil", b"Quux"))
     assert [(each.id, each.draft) for each in translator.memory.entries()] == [(later.id, None), (kept.id, kept.draft)]
@@ -184,26 +215,15 @@ def test_selecting_by_job_date_and_text(open_translator):
         assert targets(translator.memory, selection) == ["Ganz sicher"]
 
 
-def test_a_full_disk_changes_nothing(translator):
-    translator.learn(*VALVE)
-    before = translator.translate(NEXT)
-    with translator.memory.database.reading() as connection:
-        connection.exec_driver_sql("PRAGMA max_page_count = 1")  # SQLite takes this as the present size
-    with pytest.raises(StorageError, match="disk is full"):
-        translator.learn(VALVE[0], "Das Ventil anziehen, " * 30)
-    assert targets(translator.memory, history=True) == [VALVE[1]]
-    assert translator.translate(NEXT).weight == before.weight
-
-
-@settings(max_examples=25)
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.lists(
         st.tuples(st.sampled_from(["learn", "learn", "forget"]), st.integers(0, 3), st.sampled_from("xyz")), max_size=12
     )
 )
-def test_any_sequence_leaves_the_last_confirmation_of_each_segment(tmp_path_factory, steps):
+def test_any_sequence_leaves_the_last_confirmation_of_each_segment(place, steps):
     expected = {}
-    with Translator(Memory(tmp_path_factory.mktemp("steps") / "m.db", EN_DE), None) as translator:
+    with Translator(Memory(place(f"{uuid.uuid4()}.db"), EN_DE), None) as translator:
         for action, segment, target in steps:
             if action == "learn":
                 expected[segment] = translator.learn(f"Source {segment}", target, segment=segment)

@@ -105,7 +105,7 @@ def predecessors(connection: Connection, pair: Pair, job: Job | None) -> list[in
 
 
 def new_origin(connection: Connection, kind: Kind, job: Job | None, resident: bool, visible: bool) -> int:
-    row = {"kind": kind, "job": job and job.name, "job_key": job and job.key, "touched": now()}
+    row: dict[str, Any] = {"kind": kind, "job": job and job.name, "job_key": job and job.key, "touched": now()}
     row |= {"resident": resident, "visible": visible}
     return int(connection.execute(insert(origins).returning(origins.c.id), row).scalar_one())
 

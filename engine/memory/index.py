@@ -1,6 +1,7 @@
 """Nearest-neighbour search over rows that come and go."""
 
 import threading
+from typing import Any
 
 import faiss
 import numpy as np
@@ -22,8 +23,8 @@ class Index:
     def __init__(self, width: int, record: np.dtype) -> None:
         self._vectors = faiss.IndexScalarQuantizer(width, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_L2)
         self.width = width
-        self._sketches: faiss.IndexLSH = None
-        self._both: faiss.IndexRefine = None
+        self._sketches: Any = None
+        self._both: Any = None
         self._room: Records = np.empty(256, record)
         self.records: Records = self._room[:0]
 
@@ -55,9 +56,10 @@ class Index:
             return self._vectors.search(queries, min(k, len(self)))
         with _sketching:
             both = self._sketched()
-        return both.search(queries, k)
+        found: tuple[Floats, Ints] = both.search(queries, k)
+        return found
 
-    def _sketched(self) -> faiss.Index:
+    def _sketched(self) -> Any:
         if not self._sketches:
             # A threshold for each bit. Narrow vectors are first spread over more dimensions.
             self._sketches = faiss.IndexLSH(self.width, max(self.width, _LEAST_BITS), self.width < _LEAST_BITS, True)

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, or_, select
@@ -18,6 +18,7 @@ FULL, LEAST = 16_384, 2000
 """Entries to a page."""
 _BLOCK, _BITS, _GROUP = 32, 1 << 14, 4
 _TEXT = select(entries.c.id, entries.c.origin_id, entries.c.source, entries.c.target).order_by(entries.c.id)
+_Text: TypeAlias = Row[int, int, str, str]
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Page:
     """For each digest, the place in `ids` of an entry that has it."""
 
     @classmethod
-    def of(cls, rows: Sequence[Row[Any]]) -> "Page":
+    def of(cls, rows: Sequence[_Text]) -> "Page":
         letters = Letters([searchable(row.source) for row in rows])
         digests, owners = map(
             np.concatenate, zip(words := letters.words(), word_pairs(words), letters.groups(3, SHORT), strict=True)
@@ -53,11 +54,11 @@ class Page:
         return cls(*(np.load(file) for _ in fields(cls)))
 
 
-def rows_after(connection: Connection, last: int, limit: int = FULL) -> Sequence[Row[Any]]:
+def rows_after(connection: Connection, last: int, limit: int = FULL) -> Sequence[_Text]:
     return connection.execute(_TEXT.where(entries.c.id > last).limit(limit)).all()
 
 
-def _sieve(rows: Sequence[Row[Any]]) -> bytes:
+def _sieve(rows: Sequence[_Text]) -> bytes:
     """For each digest of four letters, a bit for each block of entries: whether its sources or targets have them."""
     digests, owners = Letters([searchable(f"{row.source}\n{row.target}") for row in rows]).groups(_GROUP)
     bits = np.zeros((_BITS, -(-len(rows) // _BLOCK)), bool)
@@ -65,7 +66,7 @@ def _sieve(rows: Sequence[Row[Any]]) -> bytes:
     return np.packbits(bits, 1).tobytes()
 
 
-def _stored(rows: Sequence[Row[Any]]) -> dict[str, Any]:
+def _stored(rows: Sequence[_Text]) -> dict[str, Any]:
     bounds = {"first_id": rows[0].id, "last_id": rows[-1].id, "blocks": [row.id for row in rows[::_BLOCK]]}
     return bounds | {"size": len(rows), "words": Page.of(rows).packed(), "letters": _sieve(rows)}
 

@@ -48,10 +48,11 @@ class Postgres(Database):
 
     def _connect(self) -> "psycopg.Connection[Any]":
         given: dict[str, Any] = _DEFAULTS | psycopg.conninfo.conninfo_to_dict(self._address.url) | self._address.secrets
+        given["client_encoding"] = "utf8"
         deadline = time.monotonic() + _RESTART_SECONDS * self._last_reached
         while True:
             try:
-                connection = psycopg.connect(**given | {"client_encoding": "utf8"}, autocommit=True)
+                connection = psycopg.connect(**given, autocommit=True)
             except psycopg.OperationalError:
                 self._last_reached = time.monotonic() < deadline
                 if not self._last_reached:

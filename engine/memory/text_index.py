@@ -68,10 +68,9 @@ class TextIndex:
 
     def acquaintance(self, sources: Sequence[str]) -> float:
         """The share of these sources' pairs of words that any entry has. Pairs of short words tell no subject."""
-        telling = [" ".join(word for word in WORD.findall(searchable(each)) if len(word) > 3) for each in sources]
-        pairs = np.intersect1d(
-            *(word_pairs(Letters(each).words()).digests for each in (telling, list(map(searchable, sources))))
-        )
+        whole = list(map(searchable, sources))
+        telling = [" ".join(word for word in WORD.findall(each) if len(word) > 3) for each in whole]
+        pairs = np.intersect1d(word_pairs(Letters(whole).words()).digests, word_pairs(Letters(telling).words()).digests)
         is_known = np.zeros(len(pairs), bool)
         for page, _ in self._shown:
             is_known |= page.digests.searchsorted(pairs) < page.digests.searchsorted(pairs, "right")

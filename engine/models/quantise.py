@@ -64,7 +64,7 @@ def for_few_rows(graph: Rewriter, x: str, weights: Floats, output: str) -> None:
 
 
 def _rounded_in_pairs(weights: Floats) -> tuple[Ints, Floats]:
-    """Without VNNI, two neighbouring products are added in 16 bits. Their weights' sum is kept small enough for that."""
+    """Without VNNI, two neighbouring products are added in 16 bits. So their weights' sum is kept small too."""
     pairs = np.pad(weights, ((0, len(weights) % 2), (0, 0))).reshape(-1, 2, weights.shape[1]).sum(1)
     scales = np.maximum(np.abs(weights).max(0), np.abs(pairs).max(0)) / 127 + 1e-12
     return (weights / scales).round().astype(np.int8), scales

@@ -67,8 +67,8 @@ class Witness:
         self._familiarity = np.array([view.familiarity for view in batch.views])
         self._words = pad([source.words.astype(int) for source in sources], 0).astype(np.float32)
         self._surroundings = np.full((len(sources), 2 * REACH + 1, self._words.shape[1]), -2, np.int32)
-        for line, source in zip(self._surroundings, sources, strict=True):
-            line[:, np.flatnonzero(source.words)] = surroundings(source.text_tokens).T
+        for places, source in zip(self._surroundings, sources, strict=True):
+            places[:, np.flatnonzero(source.words)] = surroundings(source.text_tokens).T
         self._copies = pad([[-1, *source.copies] for source in sources], -2)
 
     def gather(self, query: Query, stretch: float = 1.0) -> Evidence:

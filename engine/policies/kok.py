@@ -23,7 +23,7 @@ def _shares(neighbours: Neighbours) -> Floats:
 
 
 def _has_enough(query: Query) -> bool:
-    return query.nearest(K).rows.shape[1] == K
+    return bool(query.nearest(K).rows.shape[1] == K)
 
 
 class KoK(Policy):

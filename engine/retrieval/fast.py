@@ -19,13 +19,13 @@ _BATCH_TOKENS = 1500
 
 def contexts(model: Model, sources: Sequence[Ints]) -> list[Floats]:
     """A unit vector for each text token: a part of the encoder's state, as the last decoder layer reads it."""
-    prompt, found = model.vocabulary.prompt, {}
+    prompt, found = model.vocabulary.prompt, dict[int, Floats]()
     for batch in like_lengths([len(each) + len(prompt) + 1 for each in sources], _BATCH_TOKENS):
         framed = [np.array([*prompt, *sources[i], model.vocabulary.end]) for i in batch]
         values = model.encode(*source_batch(framed))[-1]
         values = values if isinstance(values, np.ndarray) else values.float().cpu().numpy()
         states = values.transpose(0, 2, 1, 3).reshape(len(batch), values.shape[2], -1)[:, len(prompt) :, :_WIDTH]
-        states = states / (np.linalg.norm(states, axis=2, keepdims=True) + 1e-9)
+        states = unit(states)
         found |= {i: own[: len(sources[i])] for i, own in zip(batch, states, strict=True)}
     return [found[i] for i in range(len(sources))]
 

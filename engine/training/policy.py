@@ -90,7 +90,7 @@ def _collect(
         sight.keys = sight.keys.astype(np.float16)
         return [lesson.target, query.model_log_probs(lesson.target[:, None])[:, 0].clip(min=-20), *sight.arrays()]
 
-    parts = {}
+    parts: dict[int, list[np.ndarray]] = {}
     for done, (i, seen) in enumerate(forced(model, [lesson for lesson, _ in lessons], see), 1):
         parts |= {i: seen} if seen else {}
         progress("Reading the pairs", done, len(lessons))

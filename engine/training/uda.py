@@ -9,13 +9,14 @@ import numpy as np
 import torch
 
 from engine.arrays import Floats, Ints, pad
-from engine.encoding import forced, lessons_of, like_lengths
+from engine.encoding import forced, lessons_of
 from engine.errors import InputError
 from engine.languages import LanguagePair
 from engine.memory import weights as stored
 from engine.memory.entry import Pair
 from engine.memory.memory import Memory
 from engine.models.adapters import add_adapters
+from engine.models.batching import like_lengths
 from engine.models.catalogue import load_network
 from engine.models.eager import fast_arithmetic
 from engine.models.runtime import Model, chain, source_batch

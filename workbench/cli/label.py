@@ -53,7 +53,7 @@ def _read(file: Path | None, per: Unit | None, is_paired: bool, language: str | 
 
 
 def _corpus(file: Path | None) -> list[str] | None:
-    return file and ["".join(text) for text in _read(file, None, False, None)]
+    return None if file is None else ["".join(text) for text in _read(file, None, False, None)]
 
 
 def label(

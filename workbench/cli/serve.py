@@ -57,7 +57,7 @@ def serve(
             if memory is not None or source or target:
                 own = first = engine.open(place_of(memory, source, target), source, target, progress)
             elif len(defaults := default_memories()) == 1:
-                first = engine.open(*defaults.values(), None, None, progress)
+                first = engine.open(next(iter(defaults.values())), None, None, progress)
             if first:
                 first.translate("Ready.")  # what is wrong with the policy shows now, and the first request is quick
                 first.progress = silent

@@ -46,7 +46,7 @@ def _children(element: Element, names: Sequence[str]) -> Iterator[Element]:
 
 def _categories(element: Element, *names: str) -> list[str]:
     """TBX writes a category as a type, or in its other style as an element's name."""
-    found = (each for each in element.iter("{*}*") if (each.get("type") or each.tag.rpartition("}")[2]) in names)
+    found = (each for each in element.iter("{*}*") if (each.get("type") or name_of(each)) in names)
     return list(map(text_of, found))
 
 

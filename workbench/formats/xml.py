@@ -57,7 +57,7 @@ def _explaining(name: str) -> Iterator[None]:
 def _refuse_entities(element: Element, name: str) -> None:
     declarations = element.getroottree().docinfo.internalDTD
     used = next(element.iter(etree.Entity), None)
-    if used is not None or (declarations and list(declarations.iterentities())):  # type: ignore[attr-defined]
+    if used is not None or (declarations and list(declarations.iterentities())):
         line = (used is not None and used.sourceline) or 1
         raise InputError(f"{name}, line {line}: it has XML entities of its own, which Emenda never follows.")
 

@@ -87,10 +87,11 @@ class Service:
         while True:
             needy = next((each for each in self._translators.open.values() if each.lacks_keys), None)
             try:
-                waiting = [self._orders.get(timeout=needy and _PAUSE)]
+                waiting = [self._orders.get(timeout=_PAUSE if needy else None)]
             except Empty:
                 with suppress(EmendaError):  # the next request meets it, and is told
-                    _ = needy and needy.build_missing_keys(_KEYS_AT_ONCE)
+                    assert needy
+                    needy.build_missing_keys(_KEYS_AT_ONCE)
                 continue
             waiting += [self._orders.get() for _ in range(self._orders.qsize())]
             self._round([order for order in waiting if order and order.result.set_running_or_notify_cancel()])

@@ -157,7 +157,9 @@ class MemoryScreen(Dialog[None]):
                 return
             path, sitting = Path(answer[0]).expanduser(), self._owner.sitting
             if path.resolve() in {
-                each.resolve() for each in (sitting.memory, sitting.job.document.path, self._owner.output)
+                each.resolve()
+                for each in (sitting.memory, sitting.job.document.path, self._owner.output)
+                if isinstance(each, Path)
             }:
                 raise InputError(f"{path} is in use by this job. Choose another name.")
             if not path.exists() or await ask(self.app, Question(f"{path} exists.", "Replace it")) is not None:

@@ -61,7 +61,7 @@ class Drafted(BaseModel):
     def of(cls, draft: Draft, explain: bool) -> "Drafted":
         return cls(
             text=draft.text,
-            match=draft.match and draft.match.id,
+            match=draft.match.id if draft.match else None,
             weight=draft.weight,
             from_memory=[draft.text[start:end] for start, end in draft.memory_words()],
             terms=list(draft.terms),
