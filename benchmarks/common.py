@@ -4,8 +4,10 @@ import argparse
 import multiprocessing
 import os
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 
 import sacrebleu
 
@@ -87,6 +89,18 @@ def in_parallel(work, tasks):
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     with multiprocessing.get_context("spawn").Pool() as pool:
         yield from pool.imap(work, tasks)
+
+
+def timed(systems, rounds=3):
+    """Median seconds of each, taking turns so that all meet the same machine."""
+    seconds = {name: [] for name in systems}
+    for _ in range(rounds):
+        for name, work in systems.items():
+            time.sleep(0.2)  # lets the last one's threads stop spinning
+            start = time.perf_counter()
+            work()
+            seconds[name].append(time.perf_counter() - start)
+    return {name: median(each) for name, each in seconds.items()}
 
 
 def show(*cells):

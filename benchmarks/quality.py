@@ -36,7 +36,10 @@ def run(arguments, task):
         scratch(path, arguments.model, policy=policy, beam=arguments.beam) as translator,
     ):
         translator.predicts = lambda *_: [False]  # not reported here
-        if policy == "none":
+        if policy == "none" and not arguments.ksmr:  # it learns nothing, so one batch gives the same drafts sooner
+            sources = [record.pair.source for record in records]
+            drafts = dict(zip(sources, translator.translate_many(sources), strict=True))
+            translator.translate = lambda source, **_: drafts[source]
             translator.learn = lambda *_, **__: None
         replayed = replay(translator, records, arguments.ksmr)
         scores = score(replayed, name, "", translator.pair.target)

@@ -1,106 +1,140 @@
-"""Text in to text out on two threads, interleaved with CTranslate2 int8; and learning, beside online tuning."""
+"""Text in to text out on two cores, interleaved with CTranslate2 int8 and transformers; learning; a large memory."""
 
+import os
+import subprocess
+import sys
 import tempfile
 import time
 from contextlib import ExitStack
 from functools import partial
-from statistics import median
+from pathlib import Path
 
-import ctranslate2
-import sentencepiece
-import torch
-from huggingface_hub import hf_hub_download
-
-from benchmarks.common import pairs, parser, scratch, show
+from benchmarks.common import pairs, parser, scratch, show, timed
+from benchmarks.large import write_tmx
 from benchmarks.online_tuning import OnlineTuner
+from benchmarks.peers import CTranslate2, Transformers
+from engine import Selection, Translator
 
 ENTRIES, ROUNDS = 300, 3
+PARTS = ("single", "beam", "file", "learning", "large")
+_PEAK = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]))"
 
 
-class Peer:
-    def __init__(self, name, folder, **threads):
-        self.pieces = sentencepiece.SentencePieceProcessor(model_file=hf_hub_download(name, "spiece.model"))
-        self.engine = ctranslate2.Translator(folder, compute_type="int8", **threads)
-
-    def translate_many(self, sources):
-        inputs = [
-            [*self.pieces.encode(f"translate English to German: {each}", out_type=str), "</s>"] for each in sources
-        ]
-        results = self.engine.translate_batch(inputs, beam_size=1, max_batch_size=32)
-        return [self.pieces.decode(result.hypotheses[0]) for result in results]
+def compare(title, systems, turns, work):
+    """Each turn has sources of its own, so that no system gains from having seen them."""
+    seconds = dict.fromkeys(systems, 0.0)
+    for turn in turns:
+        for name, spent in timed({name: partial(work, each, turn) for name, each in systems.items()}, 1).items():
+            seconds[name] += 1000 * spent / sum(map(len, turns))
+    peer = min(each for name, each in seconds.items() if name.startswith(("CTranslate2", "tuning", "empty")))
+    show(title, *(f"{name} {each:.1f} ms ({peer / each:.2f}×)" for name, each in seconds.items()))
 
 
-def timed(systems, rounds=ROUNDS):
-    """Median seconds of each, taking turns so that all meet the same machine."""
-    seconds = {name: [] for name in systems}
-    for _ in range(rounds):
-        for name, work in systems.items():
-            time.sleep(0.3)  # lets the last one's threads stop spinning
-            start = time.perf_counter()
-            work()
-            seconds[name].append(time.perf_counter() - start)
-    return {name: median(each) for name, each in seconds.items()}
+def singly(system, rows):
+    for row in rows:
+        system.translate_many([row.source])
 
 
-def compare(title, systems, count):
-    seconds = timed(systems)
-    peer = min(each for name, each in seconds.items() if name.startswith("CTranslate2"))
-    show(title, *(f"{name} {1000 * each / count:.1f} ms ({peer / each:.2f}×)" for name, each in seconds.items()))
+def at_once(system, rows):
+    system.translate_many([row.source for row in rows])
 
 
-def singly(system, sources):
-    for source in sources:
-        system.translate_many([source])
+def learning(system, rows):
+    for row in rows:
+        system.learn(row.source, row.target)
 
 
-def main(arguments):
-    torch.set_num_threads(2)
-    with ExitStack() as stack:
-        folder = stack.enter_context(tempfile.TemporaryDirectory())
-        ctranslate2.converters.TransformersConverter(arguments.model).convert(folder, force=True)
-        peers = {
-            "CTranslate2": Peer(arguments.model, folder, intra_threads=2),
-            "CTranslate2, 2 × 1 thread": Peer(arguments.model, folder, inter_threads=2, intra_threads=1),
-        }
-        for name in arguments.documents:
-            path = arguments.data / "documents" / f"{name}.en-de.tsv"
-            rows, ours = pairs(path), {}
-            for policy in ("none", "kok", "auto"):
-                ours[policy] = stack.enter_context(scratch(path, arguments.model, 2, held_out=False, policy=policy))
-                for number, row in enumerate(rows[:ENTRIES] if policy != "none" else []):
-                    ours[policy].learn(row.source, row.target, segment=number)
-            known = {row.source for row in rows[:ENTRIES]}
-            new = list({row.source: row for row in rows if row.source not in known}.values())
-            sources = [row.source for row in new]
-            systems = peers | ours
-            compare(f"{name}, one at a time", {k: partial(singly, v, sources[:40]) for k, v in systems.items()}, 40)
-            compare(
-                f"{name}, as a file", {k: partial(v.translate_many, sources) for k, v in systems.items()}, len(sources)
-            )
-            learning(ours["auto"], OnlineTuner(arguments.model, "de"), new[:45], name)
+def in_turns(rows, count):
+    chosen = rows[:: max(len(rows) // count, 1)][:count]
+    return [chosen[start::ROUNDS] for start in range(ROUNDS)]
 
 
-def learning(translator, tuner, rows, name):
-    drafts = {row: translator.translate(row.source) for row in rows}
-    size = len(rows) // ROUNDS
-
-    def in_turns(learn):
-        turns = (rows[start : start + size] for start in range(0, len(rows), size))
-        return lambda: [learn(row) for row in next(turns)]
-
-    seconds = timed(
-        {
-            "ours": in_turns(lambda row: translator.learn(row.source, row.target, draft=drafts[row])),
-            "tuning": in_turns(lambda row: tuner.learn(row.source, row.target)),
-        }
+def command(*arguments, stdin=""):
+    """Seconds, and the most RAM in MB."""
+    start, code = time.perf_counter(), f"{_PEAK}; from workbench.cli.main import main; main()"
+    done = subprocess.run(
+        [sys.executable, "-c", code, *map(os.fspath, arguments)],
+        input=stdin,
+        capture_output=True,
+        text=True,
+        check=True,
     )
-    ours, tuning = (1000 * each / size for each in seconds.values())
-    show(f"{name}, learning", f"auto {ours:.1f} ms", f"online tuning {tuning:.1f} ms ({tuning / ours:.1f}× as long)")
+    return time.perf_counter() - start, int(done.stdout.split()[-1]) // 1000
+
+
+def large(arguments, stack, peer, taught, rows):
+    folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    path, empty, tmx = folder / "large.db", folder / "empty.db", write_tmx(arguments.data, folder / "large.tmx")
+    seconds, _ = command("memory", "import", tmx, "--memory", path, "--model", arguments.model)
+    show("Importing", f"{seconds:.0f} s", *(f"{each.name} {each.stat().st_size / 1e6:.0f} MB" for each in (tmx, path)))
+    systems = {"empty": Translator.open(empty, source="en", target="de", model=arguments.model, threads=2)}
+    systems["300,000"] = Translator.open(path, threads=2)
+    for name, each in systems.items():
+        opening = timed(
+            {
+                name: partial(
+                    command, "translate", "--memory", stack.enter_context(each).memory.place, stdin=rows[0].source
+                )
+            }
+        )
+        peak = command("translate", "--memory", each.memory.place, stdin="\n".join(row.source for row in rows[:60]))[1]
+        show(f"{name}: start to first draft", f"{opening[name]:.2f} s", f"{peak} MB of RAM for 60 rows")
+        singly(each, taught[:3]), learning(each, taught[:3])
+    turns, memory = in_turns(rows, arguments.singles), systems["300,000"].memory
+    compare("One at a time", {"CTranslate2": peer, "auto, 300,000": systems["300,000"]}, turns, singly)
+    compare("Learning", systems, turns, learning)
+    lookups = {
+        "fuzzy match": lambda: [memory.matches(row.source) for row in turns[0]],
+        "concordance": lambda: [memory.latest(Selection(text=row.source[10:24]), 50) for row in turns[0]],
+    }
+    show("300,000", *(f"{name} {1000 * each / len(turns[0]):.0f} ms" for name, each in timed(lookups).items()))
+
+
+def main(arguments, name):
+    path = arguments.data / "documents" / f"{name}.en-de.tsv"
+    rows, peer, parts = pairs(path), CTranslate2(arguments.model, intra_threads=2), arguments.parts
+    known = {row.source for row in rows[:ENTRIES]}
+    new = list({row.source: row for row in rows if row.source not in known}.values())[: arguments.rows]
+    show(name, f"{len(new)} new rows")
+    with ExitStack() as stack:
+        ours = {}
+        for policy in ("none", "kok", "auto"):
+            ours[policy] = stack.enter_context(scratch(path, arguments.model, 2, held_out=False, policy=policy))
+        learning(ours["auto"], rows[:ENTRIES])
+        ours["kok"].memory = ours["auto"].memory
+        ours["kok"]._adaptation = None
+        for each in (peer, *ours.values()):
+            at_once(each, rows[:20]), singly(each, rows[:2])
+        turns, both = in_turns(new, arguments.singles), {policy: ours[policy] for policy in ("none", "auto")}
+        if "single" in parts:
+            compare("One at a time", {"CTranslate2": peer} | ours, turns, singly)
+            few = [turn[:2] for turn in turns]
+            compare("A few", {"CTranslate2": peer, "transformers": Transformers(arguments.model)}, few, singly)
+        if "beam" in parts:
+            peer.beam = ours["auto"].beam = 4
+            compare("Beam 4", {"CTranslate2": peer, "auto": ours["auto"]}, [turn[::2] for turn in turns], singly)
+            peer.beam = ours["auto"].beam = 1
+        if "file" in parts:
+            streams = partial(CTranslate2, arguments.model, inter_threads=2, intra_threads=1)
+            peers = {f"CTranslate2, 2 × batch {size}": streams(size) for size in (16, 32)}
+            compare("As a file", peers | both, [new], at_once)
+        if "learning" in parts:
+            systems = {"tuning": OnlineTuner(arguments.model, "de"), "auto": ours["auto"]}
+            compare("Learning", systems, [turn[::2] for turn in turns], learning)
+        if "large" in parts and name == arguments.documents[-1]:
+            large(arguments, stack, peer, rows, new)
 
 
 if __name__ == "__main__":
     options = parser(__doc__)
     options.add_argument(
-        "--documents", nargs="+", default=["manual-debian-reference-package-management", "audit-sao-vat-administration"]
+        "--documents",
+        nargs="+",
+        default=["manual-debian-reference-package-management", "legal-dgt-sadc-epa-dispute-rules"],
     )
-    main(options.parse_args())
+    options.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    options.add_argument("--singles", type=int, default=36, help="how many rows are drafted one at a time")
+    options.add_argument("--rows", type=int, default=300, help="how many are drafted as a file")
+    arguments = options.parse_args()
+    for name in arguments.documents:
+        main(arguments, name)

@@ -62,10 +62,10 @@ def test_compaction_shrinks_keeps_learning_and_is_undone(open_translator, method
     with translator.memory.database.reading() as connection:
         assert connection.exec_driver_sql("SELECT sum(length(vectors)) FROM encodings").scalar() < 1024 * before.keys
     assert (after.compaction, list(translator.memory.entries())) == (method, entries)
-    correct(translator, "Press the button.", "Drücken Sie den Taster.")
+    correct(translator, "Empty the tank.", "Leeren Sie den Vorratsbehälter.")
     for each in (translator, other):
-        drafted = " ".join(texts(each, [PAIRS[0].source, "Close the hatch.", "Hold the button."]))
-        assert all(word in drafted for word in ("Dichtring", "Einstiegsluke", "Taster")), drafted
+        drafted = " ".join(texts(each, [PAIRS[0].source, "Close the hatch.", "Fill the tank."]))
+        assert all(word in drafted for word in ("Kontrollieren", "Einstiegsluke", "Vorratsbehälter")), drafted
     translator.forget(entries[-1].id + 1)
     translator.rebuild()
     assert (translator.memory.summary().keys, translator.memory.summary().compaction) == (before.keys, None)
@@ -111,6 +111,9 @@ def test_a_large_import_counts_is_cancelled_and_adds_no_duplicates(emenda, trans
     Path("big.tmx").write_text(f"<tmx><body>{''.join(map(unit.format, range(60_000)))}</body></tmx>")
     command = ["memory", "import", "big.tmx", "--memory", "acme.db"]
     eager = "from workbench.cli import console, main; console._QUIET_SECONDS = 0; main.main()"
+    eager = (
+        f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler); {eager}"  # a runner may ignore it
+    )
     with subprocess.Popen([sys.executable, "-c", eager, *command], stderr=subprocess.PIPE, text=True) as child:
         assert next(line for line in child.stderr if "left" in line).startswith("Importing pairs: 4,000 of 60,000")
         child.send_signal(SIGINT)

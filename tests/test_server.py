@@ -26,7 +26,8 @@ HATCH = "The hatch is open.", "Die Einstiegsluke steht offen."
 EN_DE = {"source": "en", "target": "de"}
 OPUS = {"tokenCode": "0", "srcLangCode": "en", "trgLangCode": "de", "modelTag": '""'}
 TMX = '<tmx version="1.4"><header srclang="en"/><body>{}</body></tmx>'
-UNIT = '<tu><tuv xml:lang="en"><seg>Crate {0} is ready.</seg></tuv><tuv xml:lang="de"><seg>Kiste {0} ist bereit.</seg></tuv></tu>'
+UNIT = '<tu><tuv xml:lang="en"><seg>Crate {0} is ready.</seg></tuv>'
+UNIT += '<tuv xml:lang="de"><seg>Kiste {0} ist bereit.</seg></tuv></tu>'
 
 
 @pytest.fixture(autouse=True)
@@ -141,7 +142,7 @@ def test_modernmt_imports_while_it_drafts(http):
     Path("crates.tmx.gz").write_bytes(gzip.compress(text.encode()))
     job = client.memories.import_tmx(memory.id, "crates.tmx.gz", compression="gzip")
     assert (job.size, job.memory, job.progress < 1) == (12_000, memory.id, True)
-    while client.memories.import_status(job.id).progress < 1:
+    while client.memories.get_import_status(job.id).progress < 1:
         assert client.translate("en", "de", HATCH[0]).translation == HATCH[1]
         time.sleep(0.1)
     assert (

@@ -20,4 +20,4 @@ def store(database: Database, by_id: Mapping[int, str]) -> None:
 
 def counts(connection: Connection) -> dict[str, int]:
     query = CURRENT.join(labels).with_only_columns(labels.c.label, func.count()).group_by(labels.c.label)
-    return dict(connection.execute(query.order_by(func.count().desc(), labels.c.label)).tuples().all())
+    return dict(connection.execute(query.order_by(func.count().desc(), labels.c.label)).all())

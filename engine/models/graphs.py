@@ -25,10 +25,17 @@ def session(path: Path, threads: int | None, is_stepwise: bool = False) -> Any:
     return onnxruntime.InferenceSession(path, options)
 
 
+def _lacks_vnni() -> bool:
+    """On such a processor, the form for large batches is the quicker one for a few rows too."""
+    from faiss import supported_instruction_sets
+
+    return "AVX2" in (sets := supported_instruction_sets()) and "AVX512VNNI" not in sets
+
+
 class GraphRunner:
     def __init__(self, folder: Path, threads: int | None, is_bulk: bool = False) -> None:
         paths = [folder / "encoder.onnx", folder / "step.onnx"]
-        if is_bulk and bulk_graph(paths[0]).exists():  # fp32 has one form only
+        if (is_bulk or _lacks_vnni()) and bulk_graph(paths[0]).exists():  # fp32 has one form only
             paths = list(map(bulk_graph, paths))
         self._encoder, self._decoder = session(paths[0], threads), session(paths[1], threads, is_stepwise=True)
         self._inputs = [each.name for each in self._decoder.get_inputs()]

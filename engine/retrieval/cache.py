@@ -31,6 +31,8 @@ class Cache(Retriever):
             found.put(np.array([row]), self._answers[distances[row].argmin()])
         if len(missed := np.flatnonzero(~is_hit)):
             found.put(missed, near := self.datastore.search(keys[missed], request.k))
-            self._answers += [Neighbours(*(each[i : i + 1] for each in near.arrays())) for i in range(len(missed))]
+            self._answers += [
+                Neighbours(near.distances[[i]], near.records[[i]], near.rows[[i]]) for i in range(len(missed))
+            ]
             self._queries = np.concatenate([self._queries, keys[missed]])
         return found

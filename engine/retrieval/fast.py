@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, unit
 from engine.memory.datastore import Neighbours
 from engine.memory.index import Index
 from engine.models.batching import like_lengths

@@ -11,12 +11,13 @@ from engine.memory.index import clusters_of
 from engine.retrieval.base import Request, nearest_of
 from engine.retrieval.fast import Fast
 
-_CLUSTER_SIZE = 16
+_CLUSTER_SIZE = 64
 
 
 @dataclass(frozen=True)
-class _Cluster:
-    context: Floats
+class _Part:
+    """The rows of a cluster that have one target token. Attention ties several to a source token, unlike an aligner."""
+
     centroid: Floats
     rows: Ints
     distances: Floats
@@ -24,38 +25,44 @@ class _Cluster:
 
 
 class Faster(Fast):
-    def _clusters(self, token: int, rows: Ints) -> list[_Cluster]:
-        """A token's occurrences, grouped by context. They are kept until the datastore changes."""
-        known: dict[int, list[_Cluster]] = self.datastore.notes.setdefault("clusters", {})
-        if token not in known:
-            contexts, keys, found = self.stored_contexts.vectors(rows), self.datastore.index.vectors(rows), []
+    def _clusters(self, token: int, rows: Ints) -> tuple[Floats, list[Ints]]:
+        """A token's occurrences, grouped by context: each group's mean context, and its rows."""
+        if (name := f"clusters {token}") not in (notes := self.datastore.notes):
+            contexts = self.stored_contexts.vectors(rows)
             groups = clusters_of(contexts, min(-(-len(rows) // _CLUSTER_SIZE), 64))
-            for members in (groups == group for group in np.unique(groups)):
-                distances = ((keys[members] - (centroid := keys[members].mean(0))) ** 2).sum(1)
-                found.append(_Cluster(contexts[members].mean(0), centroid, rows[members], distances))
-            known[token] = found
-        return known[token]
+            members = [groups == group for group in np.unique(groups)]
+            notes[name] = np.array([contexts[each].mean(0) for each in members]), [rows[each] for each in members]
+        clusters: tuple[Floats, list[Ints]] = notes[name]
+        return clusters
+
+    def _parts(self, rows: Ints) -> list[_Part]:
+        if (name := f"parts {rows[0]}") not in (notes := self.datastore.notes):
+            keys, tokens = self.datastore.index.vectors(rows), self.datastore.index.records["token"][rows]
+            centroids = [(own, keys[own].mean(0)) for own in tokens == np.unique(tokens)[:, None]]
+            notes[name] = [_Part(mean, rows[own], ((keys[own] - mean) ** 2).sum(1)) for own, mean in centroids]
+        return list(notes[name])
 
     @cached_property
-    def _chosen(self) -> list[tuple[list[_Cluster], Floats]]:
-        """For each sentence, the nearest cluster of each token, and their centroids."""
+    def _chosen(self) -> list[tuple[list[_Part], Floats]]:
+        """For each sentence, the parts of each token's nearest cluster, and their centroids."""
         chosen = []
         for tokens in self.occurrences():
-            nearest = []
+            parts = []
             for token, context, rows in tokens:
-                clusters = self._clusters(token, rows)
-                nearest.append(clusters[((np.array([c.context for c in clusters]) - context) ** 2).sum(1).argmin()])
-            chosen.append((nearest, np.array([cluster.centroid for cluster in nearest])))
+                contexts, members = self._clusters(token, rows)
+                parts += self._parts(members[((contexts - context) ** 2).sum(1).argmin()])
+            parts = list({id(part): part for part in parts}.values())
+            chosen.append((parts, np.array([part.centroid for part in parts])))
         return chosen
 
     def search(self, request: Request) -> Neighbours:
         found, records = Neighbours.absent(len(request.keys), request.k), self.datastore.index.records
         for row, (key, sentence) in enumerate(zip(request.keys, request.sentences, strict=True)):
-            clusters, centroids = self._chosen[sentence]
-            if clusters:
-                distances = ((centroids - key) ** 2).sum(1)
-                best = clusters[distances.argmin()]
-                found.put(
-                    np.array([row]), nearest_of(distances.min() + best.distances[None], best.rows, records, request.k)
-                )
+            parts, centroids = self._chosen[sentence]
+            if parts:
+                apart = ((centroids - key) ** 2).sum(1)
+                nearest = apart.argsort()[: request.k].tolist()
+                distances = np.concatenate([apart[i] + parts[i].distances for i in nearest])
+                rows = np.concatenate([parts[i].rows for i in nearest])
+                found.put(np.array([row]), nearest_of(distances[None], rows, records, request.k))
         return found

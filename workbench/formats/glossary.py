@@ -16,7 +16,7 @@ from workbench.formats.multilingual import choose, fitting, language_of
 from workbench.formats.pairs import TABLES
 from workbench.formats.skipped import Skipped
 from workbench.formats.table import Row, Table
-from workbench.formats.xml import Element, escaped, stream, text_of
+from workbench.formats.xml import Element, escaped, name_of, stream, text_of
 
 _CONCEPTS, _LANGUAGES, _TERMS = ("termEntry", "conceptEntry"), ("langSet", "langSec"), ("tig", "ntig", "termSec")
 _STATUSES = ("administrativeStatus", "normativeAuthorization", "usageStatus", "status")
