@@ -53,11 +53,6 @@ class Explanation:
     neighbours: list[Neighbour]
 
 
-def _from_memory(choice: Choice) -> float:
-    proposal = choice.moment.proposal
-    return float(proposal.from_memory[choice.row][proposal.tokens[choice.row] == choice.token].max(initial=0))
-
-
 @dataclass(frozen=True)
 class Draft:
     text: str
@@ -91,7 +86,7 @@ class Draft:
         """The words that came from the memory rather than from the model."""
         supplied = np.full(len(self.text), self.match is not None)
         for (start, end), choice in self.choices:
-            supplied[start:end] = choice.overrules_model and _from_memory(choice) > 0.5
+            supplied[start:end] = choice.overrules_model and choice.from_memory > 0.5
         for term in self.terms:
             if (start := self.text.casefold().find(term.casefold())) >= 0:
                 supplied[start : start + len(term)] = True
@@ -101,7 +96,7 @@ class Draft:
         """The words that deserve a mark."""
         shares, probabilities = np.zeros(len(self.text)), np.ones(len(self.text))
         for (start, end), choice in self.choices:
-            shares[start:end], probabilities[start:end] = _from_memory(choice), np.exp(choice.log_prob)
+            shares[start:end], probabilities[start:end] = choice.from_memory, np.exp(choice.log_prob)
         supplied, found = set(self.memory_words()), []
         for span in (word.span() for word in WORD.finditer(self.text)):
             if span in supplied:
@@ -133,7 +128,7 @@ class Draft:
             *span,
             self.text[slice(*span)],
             float(moment.proposal.weight[row]),
-            _from_memory(choice),
+            choice.from_memory,
             best(moment.top_tokens, moment.top_log_probs),
             best(moment.proposal.tokens, moment.proposal.log_probs),
             neighbours,

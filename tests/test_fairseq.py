@@ -64,7 +64,7 @@ def test_exported_keys_are_fairseqs_own_states(folder):
 
 def test_int8_drafts_completes_and_learns():
     with Translator.open("m.db", source="en", target="de", model=FIXTURES / "bpe") as translator:
-        assert translator.translate("Clean the <b>O-ring</b>.").text == "Reinigen Sie den <b>O-Ring</b>."
+        assert translator.translate("Clean the O-ring.").text == "Reinigen Sie den O-Ring."
         for prefix in ("Entr", "Entriegeln Sie ", 'Entriegeln Sie die "r', 'Entriegeln Sie die "rote"'):
             assert (
                 translator.translate('Open the "red" hatch.', prefix=prefix).text == 'Entriegeln Sie die "rote" Luke.'

@@ -53,7 +53,6 @@ def test_three_columns_are_source_draft_and_post_edit():
     ("content", "name", "message"),
     [
         (CLEAN.encode("cp1252"), "a.tsv", "line 1: this is not UTF-8"),
-        (CLEAN.encode("utf-16"), "a.tsv", "not UTF-8"),
         (CLEAN + "a\tb\tc\n", "a.tsv", "line 3: there are 3 columns"),
         ("Open it.\tÖffne es.\t2019-01-01\n", "a.tsv", "unclear which is the target"),
         ("Only sources here.\n", "a.tsv", "holds no pairs"),
@@ -61,12 +60,16 @@ def test_three_columns_are_source_draft_and_post_edit():
         ('{"source": "a", "target": "b"}\n{"source": "a", "tar', "a.jsonl", "line 2"),
         ('{"source": "a", "target": 5}', "a.jsonl", "must be text"),
         ('{"version": 2, "source": "a", "target": "b"}', "a.jsonl", "newer Emenda"),
-        ("<tmx/>", "a.tmx", "does not read pairs from .tmx"),
+        ("<tmx/>", "a.tmx", "holds no translation units"),
     ],
 )
 def test_a_bad_file_is_named_with_its_fault(content, name, message):
     with pytest.raises(InputError, match=message):
         read_pairs(written(content, name))
+
+
+def test_utf_16_as_spreadsheets_save_it_is_read():
+    assert read_pairs(written(CLEAN.encode("utf-16"), "a.tsv")).pairs[0].target == "Öffne es."
 
 
 def test_swapped_columns_are_refused():
@@ -91,7 +94,7 @@ def test_an_export_runs_no_formula(text):
 @pytest.mark.parametrize(
     ("name", "text", "expected"),
     [
-        ("a.txt", "\ufeff  One\r\n\r\nTwo\u2028too \r\nThree", "\ufeff  Eins\r\n\r\nZwei \r\nThree"),
+        ("a.txt", "\ufeff  One\r\n\r\nTwo\u2028too \r\nThree", "\ufeff  Eins\r\n\r\nZwei\u2028too \r\nThree"),
         (
             "a.tsv",
             "Title\r\nsource\ttarget\tnote\r\nOne\r\n\r\nTwo\tx\tn\r\nThree",

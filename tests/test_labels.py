@@ -82,6 +82,7 @@ def test_a_corpus_teaches_the_knn_prompt():
         ([each.replace("cats", "%").replace("tax", "cats").replace("%", "tax") for each in corpus], ["tax", "cats"]),
     ):
         labeller = Labeller.open("cats,tax", method="knn-prompt", model=CAUSAL, corpus=options, k=1)
+        labeller.method.is_calibrated = False  # the prompt alone would find the same few keys
         assert [each.label for each in labeller.label_many(["The zib 77", "The wug 77"])] == wanted
 
 

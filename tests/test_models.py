@@ -2,9 +2,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import EN_DE, MODEL, decode
+from conftest import EN_DE, MODEL, correct, decode
 from hypothesis import given
 from hypothesis import strategies as st
+from test_modes import keys
 from tiny import PAIRS
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
@@ -15,6 +16,8 @@ from engine.languages import LanguagePair
 from engine.models.catalogue import load_model
 from engine.models.runtime import Decoder, chain
 from engine.policies.base import Settings
+from workbench.formats import datastore
+from workbench.formats.exports import EXPORTS
 
 SOURCES = [
     "The pump is noisy.",
@@ -173,3 +176,24 @@ def test_an_unsupported_architecture_is_named(tmp_path):
 @given(st.text(st.characters(exclude_categories=["Cs"]) | st.sampled_from(" abÖœ▁½{\u00a0\u0308")))
 def test_target_tokens_lose_nothing(model, text):
     assert model.vocabulary.text(model.vocabulary.write(text)) == text
+
+
+def test_a_reverse_model_back_translates(translator, tiny_model):
+    translator.import_monolingual(["Die Pumpe ist laut."], reverse_model=tiny_model("m2m100"))
+    (entry,) = translator.memory.entries()
+    assert entry.source
+    assert entry.kind == "monolingual"
+    assert translator.translate(entry.source).match is None
+    assert translator.import_monolingual(["Die Pumpe ist laut."]).duplicates == 1
+
+
+def test_another_models_datastore_is_rebuilt_from_its_text(translator, tiny_model):
+    correct(translator, "Open the hatch.", "Öffnen Sie die Einstiegsluke.")
+    translator.import_monolingual(["Die Haube ist alt."])
+    EXPORTS["datastore"].write(translator, Path("out"))
+    with Translator.open("other.db", source="en", target="de", model=tiny_model("marian")) as other:
+        other.import_parcel(datastore.read(Path("out"))[0])
+        summary = other.memory.summary()
+        assert (summary.entries, summary.entries_without_keys) == (translator.memory.summary().entries, 0)
+        assert keys(other).shape[1] == 32
+        assert "Einstiegsluke" in [term.target for term in other.memory.terms()]

@@ -1,6 +1,7 @@
 """The trained policies, monolingual text, and exported datastores."""
 
 import json
+import re
 from itertools import product
 from pathlib import Path
 
@@ -40,7 +41,7 @@ def test_a_policy_is_trained_stored_and_seen_by_others(open_translator, policy):
     assert fit.perplexity < fit.model_perplexity / 2
     translator.rebuild()
     for each in (other, open_translator(policy=policy)):
-        assert {"Kontrollieren", "Dichtring"} <= set(each.translate(PAIRS[0].source).text.split())
+        assert re.fullmatch(r"Kontrollieren Sie \w+ Dichtringe? jeden Tag.", each.translate(PAIRS[0].source).text)
 
 
 def sight(chance, rows=3, width=8):
@@ -138,15 +139,6 @@ def test_adapters_bring_monolingual_keys_nearer_to_the_true_ones(open_translator
     assert translator.translate("The house is small.").text == before
 
 
-def test_a_reverse_model_back_translates(translator, tiny_model):
-    translator.import_monolingual(["Die Pumpe ist laut."], reverse_model=tiny_model("m2m100"))
-    (entry,) = translator.memory.entries()
-    assert entry.source
-    assert entry.kind == "monolingual"
-    assert translator.translate(entry.source).match is None
-    assert translator.import_monolingual(["Die Pumpe ist laut."]).duplicates == 1
-
-
 @pytest.fixture
 def lived_in(translator):
     """Imports, corrections, a second thought, a forgotten entry, terms of both kinds and monolingual text."""
@@ -178,16 +170,6 @@ def test_an_exported_datastore_gives_identical_drafts(lived_in, emenda):
             other.policy = lived_in.policy
             ours, theirs = ([each.translate(source) for source in NEW] for each in (lived_in, other))
             assert [(draft.text, draft.weight) for draft in ours] == [(draft.text, draft.weight) for draft in theirs]
-
-
-def test_another_models_datastore_is_rebuilt_from_its_text(lived_in, tiny_model):
-    EXPORTS["datastore"].write(lived_in, Path("out"))
-    with Translator.open("other.db", source="en", target="de", model=tiny_model("marian")) as other:
-        other.import_parcel(datastore.read(Path("out"))[0])
-        summary = other.memory.summary()
-        assert (summary.entries, summary.entries_without_keys) == (lived_in.memory.summary().entries, 0)
-        assert keys(other).shape[1] == 32
-        assert "Einstiegsluke" in [term.target for term in other.memory.terms()]
 
 
 def test_replaying_an_exported_log_rebuilds_the_entries(lived_in, emenda):

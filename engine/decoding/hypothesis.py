@@ -28,6 +28,20 @@ class Choice(NamedTuple):
         return attention
 
     @property
+    def from_memory(self) -> float:
+        """The share of its probability that the neighbours supplied."""
+        proposal = self.moment.proposal
+        return float(proposal.from_memory[self.row][proposal.tokens[self.row] == self.token].max(initial=0))
+
+    @property
+    def witness(self) -> int | None:
+        """The nearest entry that has it, if the memory gave most of its probability."""
+        if not (found := self.moment.proposal.neighbours) or self.from_memory <= 0.5:
+            return None
+        records = found.records[self.row]
+        return next(iter(records["entry"][records["token"] == self.token].tolist()), None)
+
+    @property
     def overrules_model(self) -> bool:
         return bool(self.token != self.moment.top_tokens[self.row, 0])
 

@@ -67,7 +67,10 @@ class Placer:
         if not found or not rendering.overruled(*found.span()):
             return None
         article = article_before(text, found.start(), self._language)
-        if found[0] in fitting and (not article or rendering.overruled(article[0], found.start() - 1)):
+        is_vouched = article and (
+            rendering.overruled(article[0], found.start() - 1) or rendering.has_one_witness(article[0], found.end())
+        )
+        if found[0] in fitting and (not article or is_vouched):
             return None
         best = self._best(Placement(text[: found.start()], target, text[found.end() :]))
         return None if best.text == text else best

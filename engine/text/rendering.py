@@ -25,6 +25,11 @@ class Rendering:
         """Whether the model by itself would have written something else in this stretch."""
         return any(owner and owner.overrules_model for owner in self.owners[start:end])
 
+    def has_one_witness(self, start: int, end: int) -> bool:
+        """Whether this whole stretch follows a single entry."""
+        witnesses = {owner and owner.witness for owner in self.owners[start:end]}
+        return len(witnesses) == 1 and None not in witnesses
+
     def untyped(self) -> "Rendering":
         return Rendering(self.text[self.typed :], self.owners[self.typed :])
 
