@@ -11,6 +11,7 @@ from statistics import median
 
 import sacrebleu
 
+import engine.models.hub  # noqa: F401  (its cap on timeouts serves transformers too)
 from engine import Settings, Translator, paths
 from workbench.formats.files import languages_in_name
 from workbench.formats.pairs import read_pairs

@@ -18,7 +18,7 @@ def run(arguments, path):
         (news,) = arguments.data.glob(f"general/news*.en-{translator.pair.target}.tsv")
         rows = pairs(news, 300)
         before, after = unadapted(news, arguments.model), drafted(translator, rows)
-    return path.stem, bleu(after, rows) - bleu(before, rows), sum(map(str.__ne__, before, after))
+    return path.stem, bleu(after, rows) - bleu(before, rows), sum(map(str.__ne__, before, after, strict=True))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ import math
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Hashable, Sequence
-from typing import Generic, TypeVar
 
 import numpy as np
 from sqlalchemy import Connection
@@ -18,7 +17,6 @@ from engine.memory.selecting import by_id
 from engine.memory.text_index import Hits
 from engine.models.runtime import Model
 
-T = TypeVar("T")
 _CANDIDATES = 96
 _BUDGET, _BUDGET_PER_CHARACTER = 300, 3
 """Characters of targets that are encoded for one source."""
@@ -29,7 +27,7 @@ _REPEATED = 0.4
 _LEAST_GAIN = 0.03
 
 
-class _Recent(Generic[T]):
+class _Recent[T]:
     def __init__(self, room: int) -> None:
         self._room, self._items, self._lock = room, OrderedDict[Hashable, T](), threading.Lock()
 

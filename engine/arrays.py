@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Ints: TypeAlias = NDArray[np.integer[Any]]
-Bools: TypeAlias = NDArray[np.bool_]
-Records: TypeAlias = NDArray[Any]
-Array: TypeAlias = Any
+type Floats = NDArray[np.floating[Any]]
+type Ints = NDArray[np.integer[Any]]
+type Bools = NDArray[np.bool_]
+type Records = NDArray[Any]
+type Array = Any
 """A numpy array when drafting and a torch tensor when training: one forward pass serves both."""
-Weights: TypeAlias = dict[str, Array]
+type Weights = dict[str, Array]
 
 
 @cache

@@ -66,7 +66,7 @@ class Draft:
     vocabulary: Vocabulary | None = field(default=None, repr=False, compare=False)
 
     @classmethod
-    def of(cls, rendering: Rendering, vocabulary: Vocabulary, doubts: list[str], terms: list[str]) -> "Draft":
+    def of(cls, rendering: Rendering, vocabulary: Vocabulary, doubts: list[str], terms: list[str]) -> Draft:
         choices, start = [], 0
         for _, run in groupby(rendering.owners, id):
             owners = list(run)

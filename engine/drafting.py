@@ -55,7 +55,7 @@ class Drafter:
     beam: int
 
     @classmethod
-    def unadapted(cls, model: Model, pair: LanguagePair, beam: int = 1) -> "Drafter":
+    def unadapted(cls, model: Model, pair: LanguagePair, beam: int = 1) -> Drafter:
         return cls(model, pair, Policy(Settings()), Datastore(1), Termbase(pair, []), beam)
 
     def draft(self, sources: Sequence[str], progress: Progress) -> list[Draft]:

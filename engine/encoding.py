@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -23,7 +22,6 @@ KEY_KIND = "ffn-input/1"
 """Names the key and the text layer that fed it. Raise it when either changes, and memories derive theirs again."""
 _BATCH_TOKENS, _WASTE = 256, 16
 _MANY_TOKENS = 1000
-T = TypeVar("T")
 
 
 def sentences_of(model: Model, pair: LanguagePair, source: Plain) -> list[Sentence]:
@@ -93,14 +91,14 @@ def force(model: Model, lessons: Sequence[Lesson]) -> list[Step]:
     return model.force([each.sentence.source.tokens for each in lessons], [each.target for each in lessons])
 
 
-def forced(model: Model, lessons: Sequence[Lesson], use: Callable[[Lesson, Step], T]) -> Iterator[tuple[int, T]]:
+def forced[T](model: Model, lessons: Sequence[Lesson], use: Callable[[Lesson, Step], T]) -> Iterator[tuple[int, T]]:
     """Many at once, in batches of like length, and so out of order: each result comes with its index."""
     lengths = [len(lesson.target) for lesson in lessons]
     model, streams = model.for_work(sum(lengths) > _MANY_TOKENS)
 
     def work(batch: list[int]) -> list[T]:
         own = [lessons[i] for i in batch]
-        return list(map(use, own, force(model, own)))
+        return list(map(use, own, force(model, own), strict=True))
 
     return in_streams(work, list(like_lengths(lengths, _BATCH_TOKENS, waste=_WASTE)), streams)
 

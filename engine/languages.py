@@ -27,14 +27,14 @@ class LanguagePair:
     target: str
 
     @classmethod
-    def of(cls, source: str, target: str) -> "LanguagePair":
+    def of(cls, source: str, target: str) -> LanguagePair:
         return cls(normalise(source), normalise(target))
 
     @property
     def bases(self) -> tuple[str, str]:
         return base(self.source), base(self.target)
 
-    def accepts(self, other: "LanguagePair") -> bool:
+    def accepts(self, other: LanguagePair) -> bool:
         """Source regions match freely; targets differ only when both state a region, and not the same one."""
         one_is_open = base(self.target) in (self.target, other.target)
         return self.bases == other.bases and (one_is_open or self.target == other.target)

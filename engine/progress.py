@@ -1,9 +1,8 @@
 """How long work reports on itself."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
-Progress: TypeAlias = Callable[[str, int, int | None], None]
+type Progress = Callable[[str, int, int | None], None]
 """Called with what is being done, how much is done, and the total if it is known. Raising cancels the work."""
 
 

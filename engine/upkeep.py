@@ -87,7 +87,7 @@ class Upkeep:
         """Each entry's target tokens and decoder states, as other kNN-MT tools would have them."""
         return transfer.plain_states(self.memory, self._required_model(), entries, self.progress)
 
-    def train(self, policy: str, pairs: Sequence[Pair] | None = None) -> "PolicyFit":
+    def train(self, policy: str, pairs: Sequence[Pair] | None = None) -> PolicyFit:
         """Fit `adaptive`, `robust`, `kster` or `clknn` to this memory: on these pairs, or else on its own entries."""
         from engine.training.policy import train  # needs torch
 
@@ -97,7 +97,7 @@ class Upkeep:
         self._check_keys(check_policy(policy), self._adapted(model))
         return train(check_policy(policy), self.memory, model, self._adapted(model).datastore, pairs, self.progress)
 
-    def train_adapters(self, examples: Sequence[Pair | str], minutes: float = 20) -> "AdapterFit":
+    def train_adapters(self, examples: Sequence[Pair | str], minutes: float = 20) -> AdapterFit:
         """Fit UDA's adapters on general pairs. A source that comes alone is translated first."""
         from engine.training.uda import train  # needs torch
 

@@ -7,6 +7,7 @@ import postgres
 import pytest
 from hypothesis import settings
 
+import engine.models.hub  # noqa: F401  (its cap on timeouts serves transformers too)
 from engine import Translator
 from engine.decoding.search import search
 from engine.encoding import sentences_of

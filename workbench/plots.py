@@ -14,7 +14,7 @@ _DOTS = ((0x01, 0x02, 0x04, 0x40), (0x08, 0x10, 0x20, 0x80))
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 
 
-def scatter(points: Sequence["Point"], width: int, height: int) -> list[str]:
+def scatter(points: Sequence[Point], width: int, height: int) -> list[str]:
     """Each key is a dot, and a chosen one is ●. Coordinates run from 0 to 1."""
     cells, chosen = Counter[tuple[int, int]](), set()
     for point in points:
@@ -28,7 +28,7 @@ def scatter(points: Sequence["Point"], width: int, height: int) -> list[str]:
     ]
 
 
-def key_plot(points: Sequence["Point"], token: str, width: int, height: int) -> list[str]:
+def key_plot(points: Sequence[Point], token: str, width: int, height: int) -> list[str]:
     if not points:
         return ["There are no keys to plot."]
     chosen = f" · ● {sum(point.is_chosen for point in points):,} of '{token}'" if token else ""

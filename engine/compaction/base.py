@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -55,4 +54,4 @@ class Stock:
         return np.concatenate(found)
 
 
-Method: TypeAlias = Callable[[Stock], None]
+type Method = Callable[[Stock], None]

@@ -54,7 +54,7 @@ class Hypothesis:
     unspelt: str = ""
     """Typed text that its next tokens must spell."""
 
-    def extended(self, choice: Choice, spelling: str = "") -> "Hypothesis":
+    def extended(self, choice: Choice, spelling: str = "") -> Hypothesis:
         return Hypothesis(
             (*self.tokens, choice.token),
             (*self.choices, choice),

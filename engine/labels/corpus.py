@@ -37,7 +37,7 @@ class Corpus:
         return distances, self._index.records[rows]
 
     @classmethod
-    def read(cls, model: LanguageModel, texts: Iterable[str], keep: bool, progress: Progress) -> "Corpus":
+    def read(cls, model: LanguageModel, texts: Iterable[str], keep: bool, progress: Progress) -> Corpus:
         """With `keep`, the states are cached beside the model, in place of the last corpus's."""
         sample = _sample(model, texts)
         tokens = np.concatenate([each[1:] for each in sample])

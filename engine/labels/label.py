@@ -15,7 +15,7 @@ class Label:
     names: tuple[str, ...]
 
     @classmethod
-    def parse(cls, written: str) -> "Label":
+    def parse(cls, written: str) -> Label:
         """`law`, `law|court` or `legal=law|court`. Sci/Tech keeps that title, and has two names."""
         title, _, listed = written.rpartition("=")
         names = (name.strip() for name in listed.replace("/", "|").split("|"))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from engine.arrays import Floats
 from engine.errors import InputError
 from engine.models.language import LanguageModel
 
-Text: TypeAlias = str | tuple[str, str]
+type Text = str | tuple[str, str]
 _SLOT = re.compile(r"( ?\{(?:text2?|mask)\})", re.IGNORECASE)
 _LONGEST = 192
 """Tokens of a text that are read. A subject shows well before that."""

@@ -31,7 +31,7 @@ def migrations_folder() -> Path:
     return package / "migrations" if (package / "migrations").is_dir() else package.parent / "migrations"
 
 
-def _migrations() -> "Config":
+def _migrations() -> Config:
     from alembic.config import Config  # slow to import, and seldom needed
 
     (settings := Config()).set_main_option("script_location", str(migrations_folder()).replace("%", "%%"))

@@ -48,7 +48,7 @@ class Neighbours:
     rows: Ints  # [queries, k]
 
     @classmethod
-    def absent(cls, queries: int, k: int) -> "Neighbours":
+    def absent(cls, queries: int, k: int) -> Neighbours:
         """Stand-ins, far away and of no entry, for where fewer than k are found."""
         shape = queries, k
         return cls(np.full(shape, 4, np.float32), np.full(shape, _ABSENT), np.zeros(shape, np.int64))
@@ -56,17 +56,17 @@ class Neighbours:
     def arrays(self) -> tuple[Floats, Records, Ints]:
         return self.distances, self.records, self.rows
 
-    def columns(self, chosen: slice | Ints) -> "Neighbours":
+    def columns(self, chosen: slice | Ints) -> Neighbours:
         return Neighbours(self.distances[:, chosen], self.records[:, chosen], self.rows[:, chosen])
 
-    def put(self, queries: Ints, found: "Neighbours") -> None:
+    def put(self, queries: Ints, found: Neighbours) -> None:
         for ours, theirs in zip(self.arrays(), found.arrays(), strict=True):
             ours[queries, : theirs.shape[1]] = theirs
 
-    def picked(self, order: Ints) -> "Neighbours":
+    def picked(self, order: Ints) -> Neighbours:
         return Neighbours(*(pick(each, order) for each in self.arrays()))
 
-    def merged(self, other: "Neighbours", k: int) -> "Neighbours":
+    def merged(self, other: Neighbours, k: int) -> Neighbours:
         """The nearest k of both. Among equals, these come first."""
         if not self.rows.shape[1]:
             return other
@@ -80,7 +80,7 @@ class Neighbours:
 class Visit:
     """Entries that were encoded for one source, and what the text index knows of that source."""
 
-    visitors: "Datastore"
+    visitors: Datastore
     acquaintance: float
     familiarity: float
 
@@ -100,7 +100,7 @@ def _as_string(tokens: Ints) -> str:
     return "".join(map(chr, tokens.tolist()))
 
 
-def spread_of(parts: Sequence["Datastore"]) -> float:
+def spread_of(parts: Sequence[Datastore]) -> float:
     """The mean squared distance between two keys: the yardstick that makes models comparable."""
     if (size := sum(map(len, parts))) < 2:
         return 1.0

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
 
@@ -15,7 +15,6 @@ from engine.memory.entry import Context, Entry, Job, Kind, Pair, comparable
 from engine.memory.tables import encodings, entries, feedback, labels, learnt_terms, origins
 from engine.text.spans import skeleton
 
-T = TypeVar("T")
 _UNDATED = datetime.min.replace(tzinfo=UTC)
 
 EVERY = select(entries, origins.c.kind, origins.c.job, origins.c.job_key).join(origins).where(origins.c.visible)
@@ -31,7 +30,7 @@ _JOB = select(origins.c.id).where(
 )
 
 
-def chunks(items: Iterable[T], size: int = 500) -> Iterator[list[T]]:
+def chunks[T](items: Iterable[T], size: int = 500) -> Iterator[list[T]]:
     """Few enough at a time for one statement, or one short transaction."""
     rest = iter(items)
     while chunk := list(islice(rest, size)):

@@ -32,7 +32,7 @@ class Context:
     """The sources of the segments around it."""
     after: str | None = None
 
-    def likeness(self, other: "Context") -> tuple[int, bool]:
+    def likeness(self, other: Context) -> tuple[int, bool]:
         """How far key and plural agree, where both sides state them; and whether the neighbours do."""
         stated = [(a, b) for a, b in ((self.key, other.key), (self.plural, other.plural)) if None not in (a, b)]
         neighbours = self.before, self.after

@@ -4,7 +4,6 @@ import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
 from urllib.parse import unquote
 
 from engine import paths
@@ -26,7 +25,7 @@ class Address:
     secrets: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
-    def of(cls, rest: str) -> "Address":
+    def of(cls, rest: str) -> Address:
         """From what follows the scheme."""
         secrets = {name.lower(): unquote(value) for name, value in _SECRET_PARAMETER.findall(rest)}
         rest = _SECRET_PARAMETER.sub("", rest).rstrip("?&")
@@ -46,8 +45,8 @@ class Address:
         return is_in_use(self)
 
 
-Place: TypeAlias = Path | Address
-Naming: TypeAlias = str | os.PathLike[str] | Address
+type Place = Path | Address
+type Naming = str | os.PathLike[str] | Address
 
 
 def folder() -> Path:

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, or_, select
@@ -18,7 +18,7 @@ FULL, LEAST = 16_384, 2000
 """Entries to a page."""
 _BLOCK, _BITS, _GROUP = 32, 1 << 14, 4
 _TEXT = select(entries.c.id, entries.c.origin_id, entries.c.source, entries.c.target).order_by(entries.c.id)
-_Text: TypeAlias = Row[int, int, str, str]
+type _Text = Row[int, int, str, str]
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Page:
     """For each digest, the place in `ids` of an entry that has it."""
 
     @classmethod
-    def of(cls, rows: Sequence[_Text]) -> "Page":
+    def of(cls, rows: Sequence[_Text]) -> Page:
         letters = Letters([searchable(row.source) for row in rows])
         digests, owners = map(
             np.concatenate, zip(words := letters.words(), word_pairs(words), letters.groups(3, SHORT), strict=True)
@@ -49,7 +49,7 @@ class Page:
         return out.getvalue()
 
     @classmethod
-    def unpacked(cls, data: bytes) -> "Page":
+    def unpacked(cls, data: bytes) -> Page:
         file = io.BytesIO(data)
         return cls(*(np.load(file) for _ in fields(cls)))
 

@@ -75,7 +75,7 @@ class Passage:
     keys: Floats
 
     @classmethod
-    def of(cls, source: Source, target: Ints, log_probs: Floats, bindings: Ints, step: Step) -> "Passage":
+    def of(cls, source: Source, target: Ints, log_probs: Floats, bindings: Ints, step: Step) -> Passage:
         positions = np.empty(len(target), POSITION)
         positions["token"], positions["log_prob"], positions["binding"] = target, log_probs, bindings
         positions["standing"], positions["weight"] = Standing.LOCAL, 1

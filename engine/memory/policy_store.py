@@ -27,19 +27,19 @@ class Feedback:
     outcomes: Records  # [rows] of OUTCOME
 
     @classmethod
-    def of(cls, situations: Floats, neighbours: Records, labels: Floats, expected: Floats | float = 0.0) -> "Feedback":
+    def of(cls, situations: Floats, neighbours: Records, labels: Floats, expected: Floats | float = 0.0) -> Feedback:
         outcomes = np.zeros(len(labels), OUTCOME)
         relied = neighbours["entry"][:, :RELIED]
         outcomes["relied"][:, : relied.shape[1]] = relied
         outcomes["label"], outcomes["expected"] = labels, expected
         return cls(situations.astype("<f2"), outcomes)
 
-    def after(self, earlier: "Feedback | None") -> "Feedback":
+    def after(self, earlier: Feedback | None) -> Feedback:
         if earlier is None:
             return self
         return Feedback(np.vstack([earlier.situations, self.situations]), np.hstack([earlier.outcomes, self.outcomes]))
 
-    def without(self, entries: Collection[int]) -> "Feedback":
+    def without(self, entries: Collection[int]) -> Feedback:
         """What is left when these entries are forgotten."""
         kept = ~np.isin(self.outcomes["relied"], list(entries)).any(1)
         return Feedback(self.situations[kept], self.outcomes[kept])

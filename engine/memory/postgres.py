@@ -46,7 +46,7 @@ class Postgres(Database):
         options = {"pool_pre_ping": True, "max_overflow": -1, "hide_parameters": True}
         super().__init__(address, create_engine("postgresql+psycopg://", creator=self._connect, **options))
 
-    def _connect(self) -> "psycopg.Connection[Any]":
+    def _connect(self) -> psycopg.Connection[Any]:
         given: dict[str, Any] = _DEFAULTS | psycopg.conninfo.conninfo_to_dict(self._address.url) | self._address.secrets
         given["client_encoding"] = "utf8"
         deadline = time.monotonic() + _RESTART_SECONDS * self._last_reached

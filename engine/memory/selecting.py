@@ -39,7 +39,7 @@ def _narrowed(connection: Connection, selection: Selection, history: bool) -> Se
 
 def selected(
     connection: Connection, selection: Selection, history: bool = False, newest_first: bool = False
-) -> Generator[Entry, None, None]:
+) -> Generator[Entry]:
     """In log order, or its reverse. With `history`, also those that a later confirmation replaced."""
     check_text(selection.text or "", selection.job or "", selection.label or "", selection.segment or "")
     query = _narrowed(connection, selection, history).order_by(entries.c.id.desc() if newest_first else entries.c.id)

@@ -33,7 +33,7 @@ class Projection:
         }
 
     @classmethod
-    def of(cls, arrays: dict[str, Floats]) -> "Projection":
+    def of(cls, arrays: dict[str, Floats]) -> Projection:
         count = sum(name.endswith(".bias") for name in arrays)
         return cls(tuple((arrays[f"{i}.weight"], arrays[f"{i}.bias"]) for i in range(count)))
 
@@ -45,7 +45,7 @@ class Space:
     data: bytes
 
     @classmethod
-    def fitted(cls, project: Projection, projected: Floats) -> "Space":
+    def fitted(cls, project: Projection, projected: Floats) -> Space:
         bits = 4 if projected.shape[1] > 96 else 8
         rounding = faiss.IndexScalarQuantizer(projected.shape[1], _ROUNDINGS[bits], faiss.METRIC_L2)
         rounding.sq.rangestat, rounding.sq.rangestat_arg = faiss.ScalarQuantizer.RS_meanstd, _DEVIATIONS[bits]

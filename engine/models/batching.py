@@ -4,9 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from math import inf
-from typing import TypeVar
 
-T = TypeVar("T")
 _MOST_STREAMS = 8
 """More would only wait for the interpreter."""
 
@@ -30,7 +28,7 @@ def like_lengths(
         yield batch
 
 
-def in_streams(
+def in_streams[T](
     work: Callable[[list[int]], Sequence[T]], batches: Sequence[list[int]], streams: int
 ) -> Iterator[tuple[int, T]]:
     """Each item's index and result. One core to a batch beats all cores on each, which would idle in Python's turn."""

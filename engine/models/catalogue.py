@@ -91,7 +91,7 @@ def load_model(
 
 def load_language_model(
     name: str, precision: Precision = "int8", threads: int | None = None, progress: Progress = silent
-) -> "LanguageModel":
+) -> LanguageModel:
     from engine.models.language import LanguageModel
 
     if not ((folder := _converted(name := canonical(name), precision)) / "reader.onnx").exists():
@@ -111,7 +111,7 @@ def _reading(name: str, folder: Path) -> Iterator[None]:
         raise ModelError(f"The converted copy of {name} is damaged. Delete {folder} and try again.") from error
 
 
-def load_network(name: str) -> "Network":
+def load_network(name: str) -> Network:
     """The torch modules of a model that has been loaded before."""
     from engine.models.eager import build_network
     from engine.models.hub import fetch_weights

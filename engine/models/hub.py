@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download, snapshot_download
+from huggingface_hub import constants, hf_hub_download, snapshot_download
 from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, HFValidationError
 from huggingface_hub.utils.tqdm import disable_progress_bars
 from tqdm.auto import tqdm
@@ -11,6 +11,9 @@ from tqdm.auto import tqdm
 from engine.errors import ModelError
 from engine.models.architectures import architecture_of
 from engine.models.checkpoint import SETTINGS_FILES, WEIGHT_PATTERNS, Checkpoint
+
+# httpcore2 overflows on a timeout of over 24 days, which is how some set-ups say "none".
+constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
 
 
 def fetch_description(name: str, vocabulary_files: Sequence[str] = ()) -> Checkpoint:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -13,7 +12,6 @@ from engine.models.batching import in_streams, like_lengths, stream_count
 from engine.models.checkpoint import FACTS, Checkpoint
 from engine.models.graphs import session
 
-T = TypeVar("T")
 _BATCH_TOKENS, _WASTE = 384, 24
 
 
@@ -60,7 +58,7 @@ class LanguageModel:
         """The weights [D, n] and biases that turn states into these tokens' logits."""
         return self._head[tokens].astype(np.float32).T, np.asarray(self._bias[tokens])
 
-    def read(
+    def read[T](
         self, texts: Sequence[Sequence[int]], use: Callable[[list[int], Floats], Sequence[T]]
     ) -> Iterator[tuple[int, T]]:
         """Out of order. `use` gets a batch's indices and states [B, S, D], and runs on that batch's core."""

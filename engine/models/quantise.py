@@ -5,7 +5,7 @@ else is in the call.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import onnx
@@ -36,7 +36,7 @@ class Rewriter:
         return output or own
 
 
-Product: TypeAlias = Callable[[Rewriter, str, Floats, str], None]
+type Product = Callable[[Rewriter, str, Floats, str], None]
 
 
 def _rounded(weights: Floats, axis: int) -> tuple[Ints, Floats]:

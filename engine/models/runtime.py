@@ -25,7 +25,7 @@ class Step:
     states: Floats  # [rows, D], the output projection's input
     attention: Floats  # [rows, S]
 
-    def rows(self, chosen: slice | Ints) -> "Step":
+    def rows(self, chosen: slice | Ints) -> Step:
         return Step(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
 
@@ -38,11 +38,11 @@ class Model:
     step: Callable[[Ints, Ints, Floats, Sequence[Any], Sequence[Any]], list[Any]]
     """These two are `Encoder` and `DecoderStep`, run by ONNX Runtime or by torch. The caches are in their arrays."""
     device: str = "cpu"
-    bulk: "Callable[[], Model] | None" = None
+    bulk: Callable[[], Model] | None = None
     """The same model on one thread and made for large batches, of which `streams` may run at once."""
     streams: int = 1
 
-    def for_work(self, is_much: bool) -> "tuple[Model, int]":
+    def for_work(self, is_much: bool) -> tuple[Model, int]:
         """The form that suits the work, and how many batches to give it at once."""
         return (self.bulk(), self.streams) if is_much and self.bulk else (self, 1)
 

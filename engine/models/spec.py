@@ -3,9 +3,9 @@
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
-Precision: TypeAlias = Literal["int8", "fp32", "bf16"]
+type Precision = Literal["int8", "fp32", "bf16"]
 
 GRAPH_VERSION = 4
 """Raise it when the graphs change, so that cached conversions are made again."""
@@ -37,5 +37,5 @@ class ModelSpec:
         (folder / "spec.json").write_text(json.dumps(asdict(self)))
 
     @classmethod
-    def read(cls, folder: Path) -> "ModelSpec":
+    def read(cls, folder: Path) -> ModelSpec:
         return cls(**json.loads((folder / "spec.json").read_text()))

@@ -44,7 +44,7 @@ def marian(checkpoint: Checkpoint, pair: LanguagePair) -> Vocabulary:
     language = pair.bases[1]
     wanted = (pair.target.replace("-", "_"), language, langcodes.get(language).to_alpha3())
     prompt = [ids[f">>{mark}<<"] for mark in wanted if mark in marks][:1]
-    if not all(map(covers, stated, pair.bases)) or (marks and not prompt):
+    if not all(map(covers, stated, pair.bases, strict=True)) or (marks and not prompt):
         raise checkpoint.refuse(pair, f"{stated[0]} → {', '.join(marks) or stated[1]}")
     target_ids = checkpoint.read_json("target_vocab.json") if settings.get("separate_vocabs") else ids
     source, target = Pieces(checkpoint.folder / "source.spm", ids), Pieces(checkpoint.folder / "target.spm", target_ids)

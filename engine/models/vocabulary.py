@@ -6,13 +6,13 @@ from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 
 from engine.arrays import Bools, Ints
 
-Span: TypeAlias = tuple[int, int]
+type Span = tuple[int, int]
 
 VARIANT = 1 << 21
 GAPS = (" ", "\u00a0", "\u202f", "")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Self, TypeVar, cast
+from typing import ClassVar, Self, cast
 
 import numpy as np
 
@@ -23,7 +23,6 @@ NEAREST = 16
 TINY = 1e-30
 PAPER_SCALE = 100
 """Brings distances between unit keys to the size that the papers' constants assume."""
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class Settings:
 
 
 class _Remembering:
-    def once(self, work: Callable[[Self], T]) -> T:
+    def once[T](self, work: Callable[[Self], T]) -> T:
         """`work(self)`, worked out on the first call only."""
         results = self.__dict__.setdefault("_results", {})
         if work not in results:
@@ -91,7 +90,7 @@ class Query(_Remembering):
     coverage: Floats  # [rows, S], the attention spent before
 
     @classmethod
-    def along(cls, batch: Batch, step: Step, target: Ints) -> "Query":
+    def along(cls, batch: Batch, step: Step, target: Ints) -> Query:
         """Each position of a given target, for a batch of one sentence."""
         coverage = step.attention.cumsum(0) - step.attention
         return cls(batch, step, np.zeros(len(target), np.int64), histories(target, HISTORY), coverage)
@@ -142,7 +141,7 @@ class Proposal:
     neighbours: Neighbours | None = None
 
     @classmethod
-    def plain(cls, step: Step) -> "Proposal":
+    def plain(cls, step: Step) -> Proposal:
         nothing = np.zeros_like(step.top_log_probs)
         return cls(step.top_tokens, step.top_log_probs, nothing, nothing[:, 0])
 

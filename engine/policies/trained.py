@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from engine.arrays import Array, Bools, Floats, Ints, Weights
 from engine.memory.datastore import Datastore, Neighbours
 from engine.policies.base import NEAREST, PAPER_SCALE, Policy, Proposal, Query, mix
 
-Inputs: TypeAlias = Mapping[str, Array]
+type Inputs = Mapping[str, Array]
 TOP = 8
 _LEAST_LOG_PROB = -20
 
@@ -30,7 +30,7 @@ class Sight:
     keys: Floats  # [rows, D]
 
     @classmethod
-    def of(cls, query: Query, neighbours: Neighbours, usable: Bools) -> "Sight":
+    def of(cls, query: Query, neighbours: Neighbours, usable: Bools) -> Sight:
         tokens = neighbours.records["token"]
         return cls(
             PAPER_SCALE * neighbours.distances.clip(min=0),

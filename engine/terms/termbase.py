@@ -137,4 +137,6 @@ def count_term(term: str, text: str, language: str) -> int:
 
     if not wanted:
         return text.count(term)
-    return sum(all(map(fits, wanted, words[i : i + len(wanted)])) for i in range(len(words) - len(wanted) + 1))
+    return sum(
+        all(map(fits, wanted, words[i : i + len(wanted)], strict=False)) for i in range(len(words) - len(wanted) + 1)
+    )

@@ -19,7 +19,7 @@ class Alignment:
     links: Floats  # [target words, source words]; each row sums to 1
 
     @classmethod
-    def of(cls, sentence: Sentence, target: str, owners: Ints, attention: Floats) -> "Alignment":
+    def of(cls, sentence: Sentence, target: str, owners: Ints, attention: Floats) -> Alignment:
         """`owners` gives the row of `attention` that wrote each character of `target`."""
         ours, theirs = list(WORD.finditer(sentence.shown)), list(WORD.finditer(target))
         if not ours or not theirs:

@@ -18,7 +18,7 @@ class _Pair:
 
     opening: Mark | None = None
     closing: Mark | None = None
-    inner: list["_Pair"] = field(default_factory=list)
+    inner: list[_Pair] = field(default_factory=list)
 
 
 def _nest(tags: list[Mark]) -> list[_Pair]:

@@ -29,7 +29,7 @@ def _symbols(language: str) -> tuple[str, str] | None:
     for tag in (language, language.partition("-")[0]):
         try:
             locale = Locale.parse(tag, sep="-")
-        except (UnknownLocaleError, ValueError):
+        except UnknownLocaleError, ValueError:
             continue
         return numbers.get_decimal_symbol(locale), numbers.get_group_symbol(locale)
     return None

@@ -34,7 +34,7 @@ class Plain:
     """The other protected spans, by their place in `text`."""
 
     @classmethod
-    def of(cls, segment: str) -> "Plain":
+    def of(cls, segment: str) -> Plain:
         plain, done = cls(), 0
         for span in find_protected(segment):
             plain._append(segment[done : span.start])

@@ -17,7 +17,7 @@ class Rendering:
         self.text += text
         self.owners += [owner] * len(text)
 
-    def extend(self, other: "Rendering") -> None:
+    def extend(self, other: Rendering) -> None:
         self.text += other.text
         self.owners += other.owners
 
@@ -30,7 +30,7 @@ class Rendering:
         witnesses = {owner and owner.witness for owner in self.owners[start:end]}
         return len(witnesses) == 1 and None not in witnesses
 
-    def untyped(self) -> "Rendering":
+    def untyped(self) -> Rendering:
         return Rendering(self.text[self.typed :], self.owners[self.typed :])
 
     def replace(self, start: int, end: int, text: str) -> None:

@@ -44,7 +44,7 @@ class Sentence:
     quoted: bool = False
     """Show it in quotation marks, which keeps a small model from taking it for the start of a story."""
 
-    def part(self, start: int, end: int) -> "Sentence":
+    def part(self, start: int, end: int) -> Sentence:
         return replace(self, span=self.plain.trimmed(start, end))
 
     @cached_property

@@ -45,7 +45,7 @@ class Examples:
     log_probs: Floats
     pairs: int
 
-    def rows(self, chosen: Ints) -> "Examples":
+    def rows(self, chosen: Ints) -> Examples:
         sight = Sight(*(array[chosen] for array in self.sight.arrays()))
         return Examples(sight, self.target[chosen], self.log_probs[chosen], self.pairs)
 

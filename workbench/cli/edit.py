@@ -25,7 +25,7 @@ def _has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def prepare(request: "Request") -> "Workbench":
+def prepare(request: Request) -> Workbench:
     """Whatever is wrong with the request is said before the screen opens."""
     from workbench.desk.opening import open_job, settle
     from workbench.tui.app import Workbench
@@ -40,7 +40,7 @@ def prepare(request: "Request") -> "Workbench":
         raise
 
 
-def run(app: "Workbench") -> None:
+def run(app: Workbench) -> None:
     import logging
     from logging.handlers import MemoryHandler
 

@@ -45,7 +45,7 @@ def add(
         say(one_line(f"New term: {term.source} → {term.target}. `emenda terms drop` takes it out."))
 
 
-def mention_skipped(path: Path, skipped: "Skipped") -> None:
+def mention_skipped(path: Path, skipped: Skipped) -> None:
     for message in skipped.messages():
         say(f"{path}: {message}")
 

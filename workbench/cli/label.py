@@ -35,7 +35,7 @@ KOption = Annotated[int | None, Option("--k", metavar="N", help="Neighbour words
 CorpusOption = Annotated[Path | None, Option("--corpus", metavar="FILE", help="Unlabelled text, for knn-prompt.")]
 
 
-def _read(file: Path | None, per: Unit | None, is_paired: bool, language: str | None) -> list["Text"]:
+def _read(file: Path | None, per: Unit | None, is_paired: bool, language: str | None) -> list[Text]:
     from workbench.formats.documents import open_document
     from workbench.formats.files import decode, extension, lines, read_text
 

@@ -52,7 +52,7 @@ def _selection(
     until: str | None,
     text: str | None = None,
     ids: list[int] | None = None,
-) -> "Selection":
+) -> Selection:
     from engine.memory.entry import Selection
 
     return Selection(
@@ -60,7 +60,7 @@ def _selection(
     )
 
 
-def _show_entries(entries: Iterable["Entry"], as_json: bool) -> None:
+def _show_entries(entries: Iterable[Entry], as_json: bool) -> None:
     from workbench.formats.log import to_json
 
     if as_json:
@@ -168,7 +168,7 @@ def info(
     return None
 
 
-def check_output(out: Path, held: "Memory", force: bool) -> None:
+def check_output(out: Path, held: Memory, force: bool) -> None:
     from workbench.formats.files import check_free
 
     if out.exists() and isinstance(held.place, Path) and out.samefile(held.place):

@@ -49,7 +49,7 @@ def languages(
     return given[0] or own[0], given[1] or own[1]
 
 
-def open_memory(memory: Naming | None, source: str | None, target: str | None, create: bool = False) -> "Memory":
+def open_memory(memory: Naming | None, source: str | None, target: str | None, create: bool = False) -> Memory:
     """For commands that need no model."""
     from engine.memory.memory import Memory
 
@@ -94,7 +94,7 @@ class Engine:
 
     def open(
         self, memory: Place | None, source: str | None, target: str | None, progress: Progress, rebuild: bool = False
-    ) -> "Translator":
+    ) -> Translator:
         from engine import Settings, Translator
 
         return Translator.open(
@@ -111,7 +111,7 @@ class Engine:
             rebuild=rebuild,
         )
 
-    def on(self, memory: str | None, source: str | None, target: str | None, progress: Progress) -> "Translator":
+    def on(self, memory: str | None, source: str | None, target: str | None, progress: Progress) -> Translator:
         """On a memory that must exist."""
         with open_memory(memory, source, target) as held:
             return self.open(held.place, source, target, progress)

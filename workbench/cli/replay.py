@@ -88,7 +88,7 @@ def replay(
 @contextmanager
 def _start(
     engine: o.Engine, memory: str | None, languages: tuple[str | None, str | None], keep: bool, progress: Progress
-) -> Iterator["Translator"]:
+) -> Iterator[Translator]:
     """A translator on the memory itself, on a scratch copy of it, or on an empty one."""
     with tempfile.TemporaryDirectory(prefix="emenda-") as scratch:
         path: Place = (copy := Path(scratch, "replay.db"))

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 FileArgument = Annotated[Path, Argument(help="Any document that `emenda edit` opens.")]
 
 
-def _open(file: Path, memory: str | None, source: str | None, target: str | None) -> tuple["JobState", "Memory | None"]:
+def _open(file: Path, memory: str | None, source: str | None, target: str | None) -> tuple[JobState, Memory | None]:
     """The document with what the editor has kept of it; and the memory named, or else the job's."""
     from workbench.job import JobState
 

@@ -64,7 +64,7 @@ def translate(
     _write(document, drafts, language, output)
 
 
-def _write(document: "Document", drafts: dict[int, "Draft"], language: str, output: Path | None) -> None:
+def _write(document: Document, drafts: dict[int, Draft], language: str, output: Path | None) -> None:
     from workbench.formats.document import Target
     from workbench.formats.files import write_bytes
 
@@ -89,7 +89,7 @@ def _write(document: "Document", drafts: dict[int, "Draft"], language: str, outp
     say(" ".join(told))
 
 
-def _described(source: str, draft: "Draft", explain: bool) -> dict[str, Any]:
+def _described(source: str, draft: Draft, explain: bool) -> dict[str, Any]:
     return {
         "source": source,
         "text": draft.text,
@@ -120,7 +120,7 @@ def _arriving_lines() -> Iterator[list[str]]:
             return
 
 
-def _translate_stdin(translator: "Translator", as_json: bool, explain: bool, echo: bool) -> list[str]:
+def _translate_stdin(translator: Translator, as_json: bool, explain: bool, echo: bool) -> list[str]:
     """Returns the drafts that it did not print."""
     kept, number = [], 0
     for sources in _arriving_lines():

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from engine import Term, Translator
 
 
-def run_errand(translator: "Translator", job: Job, errand: Errand) -> list["Term"]:
+def run_errand(translator: Translator, job: Job, errand: Errand) -> list[Term]:
     """Returns the terms that it taught."""
     pair = Pair(errand.source, errand.target, segment=errand.segment, context=errand.context)
     if errand.action == "retract":

@@ -46,7 +46,7 @@ class TextExport:
 class FolderExport:
     marker: str
     """A file that only such a folder has. No other folder is ever replaced."""
-    fill: Callable[["Translator", Path, Selection, Progress], int]
+    fill: Callable[[Translator, Path, Selection, Progress], int]
     is_exact: bool = False
     """Its keys are made anew, and should come from fp32."""
 
@@ -55,14 +55,14 @@ class FolderExport:
             raise InputError(f"{out} exists and is not an export of this kind. Choose another name.")
 
     def write(
-        self, translator: "Translator", out: Path, selection: Selection = Selection(), progress: Progress = silent
+        self, translator: Translator, out: Path, selection: Selection = Selection(), progress: Progress = silent
     ) -> int:
         self.check_replaceable(out)
         with paths.replacing_folder(out) as partial:
             return self.fill(translator, partial, selection, progress)
 
 
-def _datastore(translator: "Translator", folder: Path, selection: Selection, progress: Progress) -> int:
+def _datastore(translator: Translator, folder: Path, selection: Selection, progress: Progress) -> int:
     from workbench.formats import datastore
 
     with translator.parcel(selection) as parcel:
@@ -70,7 +70,7 @@ def _datastore(translator: "Translator", folder: Path, selection: Selection, pro
     return len(parcel.records)
 
 
-def _foreign(writer: str, translator: "Translator", folder: Path, selection: Selection, progress: Progress) -> int:
+def _foreign(writer: str, translator: Translator, folder: Path, selection: Selection, progress: Progress) -> int:
     from workbench.formats import knn
 
     if not (entries := list(translator.memory.entries(selection))):

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TypeAlias, cast
+from typing import IO, cast
 
 import webencodings
 
 from engine import paths
 from engine.errors import InputError
 
-Languages: TypeAlias = tuple[str | None, str | None]
+type Languages = tuple[str | None, str | None]
 MAX_BYTES = 500_000_000
 BOM = "\ufeff"
 _LINE = re.compile(r"([^\r\n]*)(\r*\n|\r|\Z)")

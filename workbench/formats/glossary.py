@@ -140,7 +140,7 @@ def as_tbx(terms: Sequence[Term], pair: LanguagePair) -> str:
         lines += [
             "<termEntry>" + (f'<descrip type="definition">{escaped(own[0].note)}</descrip>' if own[0].note else ""),
             f'  <langSet xml:lang="{pair.source}">{group(source, "preferred")}</langSet>',
-            f'  <langSet xml:lang="{pair.target}">{"".join(map(group, (t.target for t in own), statuses))}</langSet>',
+            f'  <langSet xml:lang="{pair.target}">{"".join(map(group, (t.target for t in own), statuses, strict=False))}</langSet>',
             "</termEntry>",
         ]
     return "\n".join([*lines, "</body></text>\n</martif>\n"])

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Import:
     languages: Languages
-    run: Callable[["Translator", bool], ImportReport]
+    run: Callable[[Translator, bool], ImportReport]
     """The flag revives pairs that were forgotten."""
     skipped: Skipped = field(default_factory=Skipped)
     model: str | None = None
@@ -58,7 +58,7 @@ def _tmx(path: Path, known: Languages, any_region: bool, progress: Progress) -> 
     return Import(file.languages, _of_records(file), file.skipped)
 
 
-def _of_records(records: Iterable[Record]) -> Callable[["Translator", bool], ImportReport]:
+def _of_records(records: Iterable[Record]) -> Callable[[Translator, bool], ImportReport]:
     return lambda translator, revive: translator.memory.import_records(records, revive, translator.progress)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from itertools import count
-from typing import Any, TypeAlias
+from typing import Any
 
 TOKEN = re.compile(r"(</?\d+>|<(?:br)?\d+/>)")
 
@@ -27,7 +27,7 @@ class Code:
     is_break: bool = False
 
 
-Piece: TypeAlias = str | Code
+type Piece = str | Code
 
 
 def _named(pieces: Sequence[Piece]) -> Iterator[tuple[Piece, Hashable]]:

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import faiss
 import numpy as np
@@ -13,7 +13,7 @@ from engine.arrays import Floats, Ints
 from engine.models.runtime import Step
 from engine.progress import Progress
 
-Sentences: TypeAlias = Iterable[tuple[Ints, Step]]
+type Sentences = Iterable[tuple[Ints, Step]]
 _PROBES = 32
 """What these tools search. An index with no more lists than that is exact."""
 _LISTS, _CODE_BYTES, _LARGE = 4096, 64, 1_000_000

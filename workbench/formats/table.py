@@ -32,7 +32,7 @@ class Row:
         self.cells[column] = "'" + text if _FORMULA.match(text) else text
 
     @classmethod
-    def of(cls, *texts: str) -> "Row":
+    def of(cls, *texts: str) -> Row:
         row = cls(0, [])
         for column, text in enumerate(texts):
             row[column] = text
@@ -51,7 +51,7 @@ class Table:
     preamble: str = ""
 
     @classmethod
-    def parse(cls, text: str, name: str) -> "Table":
+    def parse(cls, text: str, name: str) -> Table:
         preamble = BOM if text.startswith(BOM) else ""
         stated = _SEPARATOR_LINE.match(text, len(preamble))
         preamble += stated[0] if stated else ""

@@ -39,7 +39,7 @@ class TextDocument(Prose):
             if is_text and (width := _wrapped_width(block)):
                 yield _Lines(" ".join(line.rstrip() for line in block), numbers[0], count=len(block), width=width)
             elif is_text:
-                yield from map(_Lines, block, numbers)
+                yield from map(_Lines, block, numbers, strict=False)
 
     def _prose(self) -> Iterator[str]:
         """The lines, with Markdown's blocks of code blanked."""

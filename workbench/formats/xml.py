@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
 from lxml import etree
@@ -12,7 +12,7 @@ from lxml import etree
 from engine.errors import InputError
 from workbench.formats.files import decode, line_ending, opened
 
-Element: TypeAlias = etree._Element
+type Element = etree._Element
 LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _SAFE: dict[str, Any] = {"resolve_entities": False, "no_network": True, "load_dtd": False, "huge_tree": True}

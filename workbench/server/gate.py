@@ -87,7 +87,7 @@ async def _parameters(request: Request, body: bytes) -> dict[str, Any]:
     try:
         if isinstance(given := json.loads(body or "{}"), dict):
             return given
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         pass
     raise InputError("The body is not a JSON object.")
 

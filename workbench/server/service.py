@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 from engine import Context, Draft, Entry, Pair, Translator
 from engine.errors import EmendaError, ModelError
@@ -18,7 +18,6 @@ from engine.memory.entry import check_text
 from workbench.server.limits import MAX_SEGMENTS, Refusal
 from workbench.server.translators import Translators, Wanted
 
-T = TypeVar("T")
 _TURN = 96
 """Segments of one request that are drafted before the others have their turn."""
 _PAUSE, _KEYS_AT_ONCE = 0.05, 16
@@ -53,7 +52,7 @@ class Service:
         self._thread.join()
         self._translators.close()
 
-    async def call(self, wanted: Wanted, task: Callable[[Translator], T], writes: bool = False) -> T:
+    async def call[T](self, wanted: Wanted, task: Callable[[Translator], T], writes: bool = False) -> T:
         result: T = await self._place(_Order(wanted, task, writes))
         return result
 
@@ -79,7 +78,7 @@ class Service:
 
         return await self.call(wanted, confirm, writes=True)
 
-    def _place(self, order: _Order) -> "asyncio.Future[Any]":
+    def _place(self, order: _Order) -> asyncio.Future[Any]:
         self._orders.put(order)
         return asyncio.wrap_future(order.result)
 

@@ -43,14 +43,14 @@ class Facts:
     """About the segment in the editor."""
 
     source: str = ""
-    draft: "Draft | None" = None
-    matches: Sequence["Match"] = ()
-    terms: Sequence["Occurrence"] = ()
+    draft: Draft | None = None
+    matches: Sequence[Match] = ()
+    terms: Sequence[Occurrence] = ()
     findings: Sequence[Finding] = ()
     misspelt: list[str] = field(default_factory=list)
 
 
-def _origin(draft: "Draft") -> Content:
+def _origin(draft: Draft) -> Content:
     if draft.match:
         return Content.assemble(("Exact match", "bold"), f" from the memory (entry {draft.match.id}) · λ 1.00")
     starts = [start for start, _ in draft.memory_words()]
@@ -71,7 +71,7 @@ def _problems(facts: Facts) -> list[Content]:
     return [Content.styled(one_line(text), "$text-error" if text[0] == "✗" else "$text-warning") for text in told]
 
 
-def _term(occurrence: "Occurrence", source: str, with_note: bool) -> Content:
+def _term(occurrence: Occurrence, source: str, with_note: bool) -> Content:
     choices = " | ".join(term.target for term in occurrence.choices)
     barred = f" (not {', '.join(term.target for term in occurrence.forbidden)})" * bool(occurrence.forbidden)
     note = f" {occurrence.term.note or '(learnt)' * bool(occurrence.term.entry_id)}" if with_note and choices else ""
@@ -81,7 +81,7 @@ def _term(occurrence: "Occurrence", source: str, with_note: bool) -> Content:
     )
 
 
-def _match(match: "Match", source: str) -> list[Content]:
+def _match(match: Match, source: str) -> list[Content]:
     origin = f" {Path(match.memory).name}" if match.memory else ""
     head = Content.styled(one_line(f"{match.score}%{origin} "), "bold")
     return [head + differences(match.entry.source, source), Content(one_line(f"  → {match.entry.target}"))]

@@ -20,7 +20,7 @@ _COMPARED = 50
 
 
 class Checker:
-    def __init__(self, screen: "EditingScreen") -> None:
+    def __init__(self, screen: EditingScreen) -> None:
         self._screen, self._pair = screen, screen.sitting.pair
         self.termbase = Termbase(self._pair, [])
         self.speller: Speller | None = None

@@ -25,7 +25,7 @@ _PAGE, _FAR = 10, 10**9
 class Command:
     keys: str
     title: str
-    run: Callable[["EditingScreen"], object]
+    run: Callable[[EditingScreen], object]
     short: str = ""
     """Its name in the footer, if it stands there."""
 

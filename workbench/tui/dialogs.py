@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from textual import on
 from textual.app import App, ComposeResult
@@ -16,10 +16,8 @@ from workbench.display import one_line, restored, visible
 from workbench.tui.target_editor import TargetEditor
 from workbench.tui.worker import explain
 
-T = TypeVar("T")
 
-
-async def ask(app: App[Any], screen: Screen[T]) -> T | None:
+async def ask[T](app: App[Any], screen: Screen[T]) -> T | None:
     answer: asyncio.Future[T | None] = asyncio.get_running_loop().create_future()
     app.push_screen(screen, lambda result: None if answer.done() else answer.set_result(result))
     return await answer
@@ -35,7 +33,7 @@ def label(text: str, name: str | None = None) -> Label:
     return Label(Content(visible(text)), id=name)
 
 
-class Dialog(ModalScreen[T | None]):
+class Dialog[T](ModalScreen[T | None]):
     """Escape answers None."""
 
     DEFAULT_CSS = """

@@ -18,17 +18,17 @@ _AHEAD = 3
 
 @dataclass(frozen=True)
 class Prepared:
-    draft: "Draft | None"
-    matches: list["Match"]
+    draft: Draft | None
+    matches: list[Match]
 
 
-def _prepare(source: str, context: Context, wants_draft: bool, translator: "Translator") -> Prepared:
+def _prepare(source: str, context: Context, wants_draft: bool, translator: Translator) -> Prepared:
     draft = translator.translate(source, context=context) if wants_draft else None
     return Prepared(draft, translator.matches(source, context=context))
 
 
 class Drafts:
-    def __init__(self, screen: "EditingScreen") -> None:
+    def __init__(self, screen: EditingScreen) -> None:
         self._screen = screen
         self._fresh: dict[int, Prepared] = {}
         self.texts: dict[int, str] = {}

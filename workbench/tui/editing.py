@@ -265,7 +265,7 @@ class EditingScreen(Screen[None]):
             self.editor.present(prepared.draft.text, self.segment.source)
             self.adopt(prepared.draft)
 
-    def adopt(self, draft: "Draft") -> None:
+    def adopt(self, draft: Draft) -> None:
         """It is what the editor now holds."""
         self.draft, self.aids.facts.draft = draft.text, draft
         self.editor.mark("origins", draft.text, ((*span, origin.value) for span, origin in draft.origins()))
@@ -320,7 +320,7 @@ class EditingScreen(Screen[None]):
             self.say("The memory has now learnt all that you confirmed.")
             self.redraft()
 
-    def _run_errands(self, errands: list[Errand], translator: "Translator") -> list["Term"]:
+    def _run_errands(self, errands: list[Errand], translator: Translator) -> list[Term]:
         terms = []
         for errand in errands:
             if errand.name not in self._errands_done:
@@ -333,7 +333,7 @@ class EditingScreen(Screen[None]):
             self.job.remember(taught="yes")
         self.job.settle(self._errands_done)
 
-    async def _report_errands(self, result: "asyncio.Future[list[Term]]") -> None:
+    async def _report_errands(self, result: asyncio.Future[list[Term]]) -> None:
         try:
             terms = await asyncio.shield(result)
         except EmendaError as error:

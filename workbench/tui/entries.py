@@ -56,7 +56,7 @@ class EntryList(OptionList):
         told: str
         is_problem: bool = False
 
-    def __init__(self, owner: "EditingScreen") -> None:
+    def __init__(self, owner: EditingScreen) -> None:
         super().__init__()
         self._owner, self._listed = owner, list[Listed]()
 

@@ -22,7 +22,7 @@ class Ghost(Static):
 
     DEFAULT_CSS = "Ghost { height: 2; padding: 0 1; color: $text-muted; text-style: italic; text-overflow: ellipsis; }"
 
-    def __init__(self, screen: "EditingScreen") -> None:
+    def __init__(self, screen: EditingScreen) -> None:
         super().__init__()
         self._owner, self._whole, self._shown = screen, "", ""
 

@@ -29,7 +29,7 @@ _LISTED = 100
 _PAUSE = 0.15
 
 
-def _search(text: str, translator: "Translator") -> list[Listed]:
+def _search(text: str, translator: Translator) -> list[Listed]:
     return [
         Listed(entry, memory=None if memory is translator.memory else memory.name)
         for memory in (translator.memory, *translator.consulted)
@@ -37,7 +37,7 @@ def _search(text: str, translator: "Translator") -> list[Listed]:
     ]
 
 
-def _import(path: Path, is_glossary: bool, translator: "Translator") -> str:
+def _import(path: Path, is_glossary: bool, translator: Translator) -> str:
     from workbench.formats.glossary import read_glossary
     from workbench.formats.imports import read_import
 
@@ -56,7 +56,7 @@ def _import(path: Path, is_glossary: bool, translator: "Translator") -> str:
     return " ".join([told, *read.skipped.messages()])
 
 
-def _export(path: Path, kind: str, translator: "Translator") -> str:
+def _export(path: Path, kind: str, translator: Translator) -> str:
     from workbench.formats.exports import TextExport, export_for
 
     if isinstance(chosen := export_for(path, kind or None), TextExport):
@@ -81,7 +81,7 @@ class MemoryScreen(Dialog[None]):
         Binding("f5", "plot"),
     ]
 
-    def __init__(self, owner: "EditingScreen") -> None:
+    def __init__(self, owner: EditingScreen) -> None:
         super().__init__()
         self._owner, self._is_busy = owner, False
         self._query = field("Concordance: search sources and targets", owner.editor.selected_text)
@@ -132,7 +132,7 @@ class MemoryScreen(Dialog[None]):
         else:
             self.dismiss(None)
 
-    async def _run(self, task: Callable[["Translator"], str]) -> None:
+    async def _run(self, task: Callable[[Translator], str]) -> None:
         self._is_busy = True
         self.say("Working. Esc cancels.")
         try:
@@ -169,5 +169,5 @@ class MemoryScreen(Dialog[None]):
             self.start(run, "transfer")
 
 
-async def show_memory(screen: "EditingScreen") -> None:
+async def show_memory(screen: EditingScreen) -> None:
     await ask(screen.app, MemoryScreen(screen))

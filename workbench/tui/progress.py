@@ -54,5 +54,5 @@ class ProgressDialog(Dialog[None]):
             yield label("\n".join(report(self._desk)))
 
 
-async def show_progress(screen: "EditingScreen") -> None:
+async def show_progress(screen: EditingScreen) -> None:
     await ask(screen.app, ProgressDialog(screen.desk))

@@ -23,7 +23,7 @@ _PREVIEWED = 200
 class ReplaceDialog(Dialog[dict[int, str]]):
     """Answers with the new targets."""
 
-    def __init__(self, owner: "EditingScreen") -> None:
+    def __init__(self, owner: EditingScreen) -> None:
         super().__init__()
         self._owner, self._spared = owner, set[int]()
         self._old, self._new = field("Find in targets", owner.editor.selected_text), field("Replace with")
@@ -75,7 +75,7 @@ class ReplaceDialog(Dialog[dict[int, str]]):
             self.dismiss({index: text for index, text in self._changes().items() if index not in self._spared})
 
 
-async def replace(screen: "EditingScreen") -> None:
+async def replace(screen: EditingScreen) -> None:
     if changes := await ask(screen.app, ReplaceDialog(screen)):
         try:
             screen.desk.replace(changes)

@@ -27,16 +27,16 @@ if TYPE_CHECKING:
 class Dials:
     policy: str
     beam: int
-    settings: "Settings"
+    settings: Settings
 
     @classmethod
-    def of(cls, translator: "Translator") -> "Dials":
+    def of(cls, translator: Translator) -> Dials:
         return cls(translator.policy, translator.beam, translator.settings)
 
-    def set(self, translator: "Translator") -> None:
+    def set(self, translator: Translator) -> None:
         translator.tune(self.policy, self.beam, self.settings)
 
-    def drafts(self, source: str, context: Context, translator: "Translator") -> list[str]:
+    def drafts(self, source: str, context: Context, translator: Translator) -> list[str]:
         """The plain model's and this one's. The translator is left as it was."""
         own, texts = Dials.of(translator), []
         try:
@@ -55,7 +55,7 @@ class TuningDialog(Dialog[Dials]):
     }"""
     BINDINGS = [Binding("enter", "accept", priority=True)]
 
-    def __init__(self, owner: "EditingScreen", dials: Dials) -> None:
+    def __init__(self, owner: EditingScreen, dials: Dials) -> None:
         from engine.policies.table import POLICIES
 
         super().__init__()
@@ -110,7 +110,7 @@ class TuningDialog(Dialog[Dials]):
             self.dismiss(dials)
 
 
-async def tune(screen: "EditingScreen") -> None:
+async def tune(screen: EditingScreen) -> None:
     if dials := await ask(screen.app, TuningDialog(screen, await screen.worker.call(Dials.of))):
         await screen.worker.call(dials.set, Lane.WRITE)
         await screen.name_engine()

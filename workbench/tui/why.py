@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _CANDIDATES, _END = 4, "(end)"
 
 
-def _cell(candidate: "Candidate | None") -> str:
+def _cell(candidate: Candidate | None) -> str:
     if not candidate:
         return " " * 28
     text = candidate.text.replace(" ", "␣") or _END
@@ -36,7 +36,7 @@ def _cell(candidate: "Candidate | None") -> str:
     )
 
 
-def _table(token: "Explanation") -> str:
+def _table(token: Explanation) -> str:
     rows = zip_longest(token.model[:_CANDIDATES], token.mixed[:_CANDIDATES])
     head = f"λ {token.weight:.2f} · the memory supplied {token.from_memory:.0%} of this piece's probability"
     return "\n".join([head, f"{'The model alone':30}With the memory", *(f"{_cell(a)}  {_cell(b)}" for a, b in rows)])
@@ -48,7 +48,7 @@ class WhyDialog(Dialog[None]):
     )
     BINDINGS = [Binding("left", "step(-1)", priority=True), Binding("right", "step(1)", priority=True)]
 
-    def __init__(self, owner: "EditingScreen", draft: "Draft", word: int) -> None:
+    def __init__(self, owner: EditingScreen, draft: Draft, word: int) -> None:
         super().__init__()
         self._owner, self._draft, self._entries = owner, draft, EntryList(owner)
         self._tokens = [each for each in draft.explain() if each.text.strip()]
@@ -75,7 +75,7 @@ class WhyDialog(Dialog[None]):
         self.query_one("#table", Label).update(Content(_table(token)))
         self.start(partial(self._list, token))
 
-    async def _list(self, token: "Explanation") -> None:
+    async def _list(self, token: Explanation) -> None:
         notes: dict[int, str] = {}
         for term in self._owner.aids.facts.terms:
             if term.choices and term.term.entry_id and token.text.strip().lower() in term.term.target.lower():
@@ -97,10 +97,10 @@ class WhyDialog(Dialog[None]):
             self.dismiss(None)
 
 
-async def why(screen: "EditingScreen") -> None:
+async def why(screen: EditingScreen) -> None:
     source, text, own = screen.segment.source, screen.editor.target, screen.aids.facts.draft
 
-    def explained(translator: "Translator") -> "Draft":
+    def explained(translator: Translator) -> Draft:
         return own if own and own.text == text and own.choices else translator.explain(source, text)
 
     start = (screen.editor.word_at_cursor() or (len(text), 0))[0]

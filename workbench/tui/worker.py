@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from engine.errors import Cancelled, EmendaError
 from engine.progress import Progress
@@ -16,7 +16,6 @@ from workbench.desk.opening import Sitting
 if TYPE_CHECKING:
     from engine import Translator
 
-T = TypeVar("T")
 _PAUSE, _KEYS_AT_ONCE = 0.1, 16
 
 
@@ -45,12 +44,12 @@ class Worker:
         self._thread = threading.Thread(target=self._run, name="translator", daemon=True)
         self._thread.start()
 
-    def submit(self, task: Callable[["Translator"], T], lane: Lane) -> Future[T]:
+    def submit[T](self, task: Callable[[Translator], T], lane: Lane) -> Future[T]:
         self._lanes[lane].append((task, future := Future[T]()))
         self._wake.set()
         return future
 
-    async def call(self, task: Callable[["Translator"], T], lane: Lane = Lane.ASK) -> T:
+    async def call[T](self, task: Callable[[Translator], T], lane: Lane = Lane.ASK) -> T:
         """If the caller is cancelled, a task that has not begun never will, unless it changes the memory."""
         result = asyncio.wrap_future(self.submit(task, lane))
         return await (asyncio.shield(result) if lane is Lane.WRITE else result)
@@ -87,7 +86,7 @@ class Worker:
             self._opening.set_result(None)
             return self._serve(translator)
 
-    def _serve(self, translator: "Translator") -> None:
+    def _serve(self, translator: Translator) -> None:
         while self._lanes[Lane.WRITE] or not self._stopping:
             self._wake.clear()
             if lane := next(filter(None, self._lanes), None):
@@ -101,7 +100,7 @@ class Worker:
             elif not self._stopping and not self._wake.wait(_PAUSE if translator.lacks_keys else None):
                 self._build_keys(translator)
 
-    def _build_keys(self, translator: "Translator") -> None:
+    def _build_keys(self, translator: Translator) -> None:
         """What an import left undone, a little at a time. A failure shows with the next draft."""
         with suppress(EmendaError):
             translator.build_missing_keys(_KEYS_AT_ONCE)

@@ -21,7 +21,7 @@ class WordParagraph(Paragraph):
     part: str
 
     @classmethod
-    def of(cls, atoms: list[Atom], element: Element, part: str, note: str) -> "WordParagraph":
+    def of(cls, atoms: list[Atom], element: Element, part: str, note: str) -> WordParagraph:
         text, ends = "".join(atom.text for atom in atoms), list(accumulate(len(atom.text) for atom in atoms))
         return cls(text, element.sourceline or 0, note, atoms=atoms, ends=ends, element=element, part=part)
 

@@ -58,7 +58,7 @@ class Drafted(BaseModel):
     tokens: list[Explanation] | None
 
     @classmethod
-    def of(cls, draft: Draft, explain: bool) -> "Drafted":
+    def of(cls, draft: Draft, explain: bool) -> Drafted:
         return cls(
             text=draft.text,
             match=draft.match.id if draft.match else None,

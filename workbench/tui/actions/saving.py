@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from workbench.tui.editing import EditingScreen
 
 
-async def save(screen: "EditingScreen", output: Path | None = None) -> str | None:
+async def save(screen: EditingScreen, output: Path | None = None) -> str | None:
     """Returns what it said, if it saved."""
     job, output = screen.job, output or screen.output
     try:
@@ -32,7 +32,7 @@ async def save(screen: "EditingScreen", output: Path | None = None) -> str | Non
     return told
 
 
-async def save_as(screen: "EditingScreen") -> None:
+async def save_as(screen: EditingScreen) -> None:
     if (answer := await ask(screen.app, Form("Save as", ("File", str(screen.output))))) and answer[0]:
         output = Path(answer[0]).expanduser()
         if screen.job.is_in_place(output) and not screen.job.document.is_bilingual:
@@ -40,7 +40,7 @@ async def save_as(screen: "EditingScreen") -> None:
         await save(screen, output)
 
 
-async def leave(wants_another: bool, screen: "EditingScreen") -> None:
+async def leave(wants_another: bool, screen: EditingScreen) -> None:
     told: str | None = ""
     if screen.job.has_unsaved_work and not screen.sitting.is_throwaway:
         text = f"Save to {screen.output}? Either way, your work will be here when you open this document again."

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from workbench.tui.editing import EditingScreen
 
 
-def confirm(screen: "EditingScreen") -> None:
+def confirm(screen: EditingScreen) -> None:
     index, text, desk = screen.index, screen.editor.target, screen.desk
     if not screen.segment.locked:
         if not text.strip():
@@ -34,7 +34,7 @@ def confirm(screen: "EditingScreen") -> None:
     return screen.go_to(following if is_reviewing else next(screen.view.open_after(index), index))
 
 
-def undo(screen: "EditingScreen") -> None:
+def undo(screen: EditingScreen) -> None:
     try:
         step = screen.desk.undo()
     finally:
@@ -45,25 +45,25 @@ def undo(screen: "EditingScreen") -> None:
     screen.say(f"Took back {step.name}, and what it taught.")
 
 
-def move(steps: int, screen: "EditingScreen") -> None:
+def move(steps: int, screen: EditingScreen) -> None:
     if (index := screen.view.moved(screen.index, steps)) != screen.index:
         screen.go_to(index)
 
 
-def next_open(screen: "EditingScreen") -> None:
+def next_open(screen: EditingScreen) -> None:
     if (index := next(screen.view.open_after(screen.index), None)) is None:
         return screen.say("No other segment is unconfirmed.")
     return screen.go_to(index)
 
 
-async def next_flagged(screen: "EditingScreen") -> None:
+async def next_flagged(screen: EditingScreen) -> None:
     async for index in screen.checker.flagged(screen.view.after(screen.index)):
         screen.note_typing()
         return screen.go_to(index)
     return screen.say("No other segment has a warning or a comment.")
 
 
-async def go_to_number(screen: "EditingScreen") -> None:
+async def go_to_number(screen: EditingScreen) -> None:
     listed = screen.desk.listed
     if answer := await ask(screen.app, Form("Go to", (f"Segment, from {listed[0] + 1} to {listed[-1] + 1}", ""))):
         if not answer[0].isdecimal() or len(answer[0]) > 9:
@@ -71,7 +71,7 @@ async def go_to_number(screen: "EditingScreen") -> None:
         screen.go_to(next((index for index in listed if index + 1 >= int(answer[0])), listed[-1]))
 
 
-def _show_only(screen: "EditingScreen", indices: list[int], name: str) -> None:
+def _show_only(screen: EditingScreen, indices: list[int], name: str) -> None:
     if not indices:
         return screen.say(f"No segment fits: {name}.")
     screen.note_typing()
@@ -80,7 +80,7 @@ def _show_only(screen: "EditingScreen", indices: list[int], name: str) -> None:
     return screen.say("Esc shows all segments again.")
 
 
-async def find(screen: "EditingScreen") -> None:
+async def find(screen: EditingScreen) -> None:
     form = Form("Find", ("Show the segments whose source, target or notes contain", screen.editor.selected_text))
     if (answer := await ask(screen.app, form)) and (wanted := searchable(answer[0])):
         job, segments = screen.job, screen.desk.segments
@@ -93,7 +93,7 @@ async def find(screen: "EditingScreen") -> None:
         _show_only(screen, [index for index in screen.desk.listed if wanted in searchable(texts(index))], answer[0])
 
 
-async def filter_by_state(screen: "EditingScreen") -> None:
+async def filter_by_state(screen: EditingScreen) -> None:
     desk, job = screen.desk, screen.job
     tests: dict[str, Callable[[int], object]] = {
         "unconfirmed": desk.is_open.__getitem__,
@@ -114,7 +114,7 @@ async def filter_by_state(screen: "EditingScreen") -> None:
     _show_only(screen, list(indices), name)
 
 
-def escape(screen: "EditingScreen") -> None:
+def escape(screen: EditingScreen) -> None:
     """One thing at a time: the ghost text, then the filter."""
     for command in ("flagged", "filter", "alternatives", "why", "rest"):
         screen.stop(command)
@@ -125,7 +125,7 @@ def escape(screen: "EditingScreen") -> None:
     screen.say("")
 
 
-async def comment(screen: "EditingScreen") -> None:
+async def comment(screen: EditingScreen) -> None:
     form = Form(f"Segment {screen.index + 1}", ("Comment", screen.job.state(screen.index).comment))
     if answer := await ask(screen.app, form):
         screen.desk.comment(screen.index, answer[0])
@@ -133,7 +133,7 @@ async def comment(screen: "EditingScreen") -> None:
         screen.redraw()
 
 
-def _redivided(screen: "EditingScreen", told: str) -> None:
+def _redivided(screen: EditingScreen, told: str) -> None:
     screen.tell_memory()
     screen.view.show(None)
     screen.drafts.expire(with_list=True)
@@ -141,7 +141,7 @@ def _redivided(screen: "EditingScreen", told: str) -> None:
     screen.say(one_line(told))
 
 
-async def split(screen: "EditingScreen") -> None:
+async def split(screen: EditingScreen) -> None:
     screen.desk.check_divisible()
     note = "Move the cursor to where the second segment begins. Ctrl+→ moves by words."
     if answer := await ask(screen.app, Passage("Split the source", note, screen.segment.source, is_fixed=True)):
@@ -149,6 +149,6 @@ async def split(screen: "EditingScreen") -> None:
         _redivided(screen, "Split. Neither part is confirmed or in the memory.")
 
 
-def merge(screen: "EditingScreen") -> None:
+def merge(screen: EditingScreen) -> None:
     screen.desk.merge(screen.index)
     _redivided(screen, "Merged. It is not confirmed, and its parts have left the memory.")

@@ -17,19 +17,19 @@ if TYPE_CHECKING:
     from workbench.tui.editing import EditingScreen
 
 
-def _replace_all(screen: "EditingScreen", text: str) -> None:
+def _replace_all(screen: EditingScreen, text: str) -> None:
     screen.editor.put(text, (0, len(screen.editor.text)))
 
 
-def copy_source(screen: "EditingScreen") -> None:
+def copy_source(screen: EditingScreen) -> None:
     _replace_all(screen, screen.segment.source)
 
 
-def insert(text: str, screen: "EditingScreen") -> None:
+def insert(text: str, screen: EditingScreen) -> None:
     screen.editor.put(text)
 
 
-def insert_tag(screen: "EditingScreen") -> None:
+def insert_tag(screen: EditingScreen) -> None:
     """The first that the target lacks. A pair goes around the selection."""
     spans, editor = find_protected(screen.segment.source), screen.editor
     present, seen = Counter(span.text for span in find_protected(editor.target)), Counter[str]()
@@ -46,7 +46,7 @@ def insert_tag(screen: "EditingScreen") -> None:
     return screen.say("The target has all the source's tags and placeholders.")
 
 
-def insert_match(screen: "EditingScreen") -> None:
+def insert_match(screen: EditingScreen) -> None:
     """The best; pressed again, the next."""
     matches = screen.aids.facts.matches
     if not (targets := list(dict.fromkeys(match.entry.target for match in matches))):
@@ -57,7 +57,7 @@ def insert_match(screen: "EditingScreen") -> None:
     return screen.say(f"Match {targets.index(chosen) + 1} of {len(targets)}. Ctrl+Z brings back what was here.")
 
 
-async def draft_again(screen: "EditingScreen") -> None:
+async def draft_again(screen: EditingScreen) -> None:
     index, text, source = screen.index, screen.editor.target, screen.segment.source
     context = screen.job.document.context(index)
     draft = await screen.worker.call(lambda translator: translator.translate(source, context=context), Lane.DRAFT)
@@ -66,7 +66,7 @@ async def draft_again(screen: "EditingScreen") -> None:
         screen.adopt(draft)
 
 
-def insert_term(screen: "EditingScreen") -> None:
+def insert_term(screen: EditingScreen) -> None:
     """The first that the target lacks."""
     termbase, text = screen.checker.termbase, screen.editor.target
     terms = [each for each in termbase.find(screen.segment.source) if each.choices]
@@ -75,7 +75,7 @@ def insert_term(screen: "EditingScreen") -> None:
     return screen.editor.put(next((each for each in terms if not termbase.uses(each, text)), terms[0]).term.target)
 
 
-def selection_or_word(screen: "EditingScreen") -> tuple[int, int]:
+def selection_or_word(screen: EditingScreen) -> tuple[int, int]:
     editor = screen.editor
     if length := len(editor.selected_text):
         start = editor.offset_in_text - length * (editor.selection.start < editor.selection.end)
@@ -85,7 +85,7 @@ def selection_or_word(screen: "EditingScreen") -> tuple[int, int]:
     return span
 
 
-async def add_term(screen: "EditingScreen") -> None:
+async def add_term(screen: EditingScreen) -> None:
     source, text = screen.segment.source, screen.editor.target
     words = (
         text[slice(*selection_or_word(screen))].strip()
@@ -104,7 +104,7 @@ async def add_term(screen: "EditingScreen") -> None:
         screen.say(f"Added {answer[0]} → {answer[1]} to the glossary.")
 
 
-async def drop_terms(screen: "EditingScreen") -> None:
+async def drop_terms(screen: EditingScreen) -> None:
     """Those just announced, or else this segment's learnt ones."""
     here = [each.term for each in screen.aids.facts.terms if each.choices and each.term.entry_id]
     if not (sources := [term.source for term in screen.new_terms or here]):
@@ -115,7 +115,7 @@ async def drop_terms(screen: "EditingScreen") -> None:
     return screen.say(f"Dropped the term for {', '.join(sources)}. Its segment stays learnt.")
 
 
-async def alternatives(screen: "EditingScreen") -> None:
+async def alternatives(screen: EditingScreen) -> None:
     (start, end), text, source = selection_or_word(screen), screen.editor.target, screen.segment.source
     word, facts, speller, index = text[start:end], screen.aids.facts, screen.checker.speller, screen.index
     options: list[tuple[str, str, str]] = []  # the word, what then follows it, and where it is from
