@@ -18,13 +18,17 @@ from engine.memory.text_index import Hits
 from engine.models.runtime import Model
 
 _CANDIDATES = 96
-_BUDGET, _BUDGET_PER_CHARACTER = 300, 3
-"""Characters of targets that are encoded for one source."""
+_BUDGET, _BUDGET_PER_CHARACTER = 900, 3
+"""Characters of targets that are encoded for a source that the memory is familiar with."""
+_STRANGE, _FAMILIAR = 0.9, 1.3
+"""Between these the budget grows from nothing. In strange text the policy would not heed the entries anyway."""
+_CLOSE = 0.25
+"""An entry that covers this share of a source is encoded whatever the budget."""
 _OVERHEAD = 40
 """What an entry costs besides its target, in characters."""
 _REPEATED = 0.4
 """The worth of a word that a chosen entry has already."""
-_LEAST_GAIN = 0.03
+_LEAST_GAIN = 0.01
 
 
 class _Recent[T]:
@@ -52,9 +56,10 @@ def _covering(hits: Hits, is_wanted: np.ndarray, budget: int) -> list[int]:
     """Greedily, the entries that cover the most of the source's rare words for their length."""
     worth, shared, chosen = hits.rarity.copy(), hits.shared.astype(np.float32), list[int]()
     costs, least = hits.lengths[:, 1] + _OVERHEAD, _LEAST_GAIN * hits.rarity.sum()
+    close = _CLOSE * hits.rarity.sum()
     while True:
         gains = shared @ worth
-        is_wanted &= (costs <= budget) & (gains > least)
+        is_wanted &= ((costs <= budget) & (gains > least)) | (gains > close)
         if not is_wanted.any():
             return chosen
         best = int((is_wanted * gains / np.sqrt(costs)).argmax())
@@ -82,7 +87,8 @@ class OnDemand:
     def covering(self, model: Model, sources: Sequence[Source]) -> list[Visit] | None:
         def choose(_: Connection, text: str, hits: Hits) -> list[int]:
             is_wanted = np.array([number not in self._held for number in hits.ids.tolist()], bool)
-            return _covering(hits, is_wanted, _BUDGET + _BUDGET_PER_CHARACTER * len(text))
+            share = np.interp(_standing(hits, self._memory.text_index.size)[1], (_STRANGE, _FAMILIAR), (0, 1))
+            return _covering(hits, is_wanted, int(share * (_BUDGET + _BUDGET_PER_CHARACTER * len(text))))
 
         return self._visit(model, sources, 0, choose) if self.is_needed else None
 
@@ -116,11 +122,11 @@ class OnDemand:
                 for number in sorted(chosen[text]):
                     for passage in passages[number] or ():
                         visitors.add(number, passage, confirmed=False)
-                visits[text] = self._visits.put((text, kind), _visit_of(visitors, hits[text].acquaintance, index.size))
+                visits[text] = self._visits.put((text, kind), Visit(visitors, *_standing(hits[text], index.size)))
         return [visit for source in sources if (visit := visits[source.text])]
 
 
-def _visit_of(visitors: Datastore, shared_pairs: float, size: int) -> Visit:
-    """Pairs of words stand in for the pairs of tokens that a datastore counts, which are shared more often."""
-    acquaintance = shared_pairs**0.6
-    return Visit(visitors, acquaintance, acquaintance / (0.2 + 0.17 * math.log10(1 + size / 100)))
+def _standing(hits: Hits, size: int) -> tuple[float, float]:
+    """Acquaintance and familiarity. Pairs of words stand in for pairs of tokens, which are shared more often."""
+    acquaintance = hits.acquaintance**0.6
+    return acquaintance, acquaintance / (0.2 + 0.17 * math.log10(1 + size / 100))

@@ -51,7 +51,8 @@ class KnnPrompt(Method):
 
     def evidence(self, states: Floats) -> Floats:
         found = np.concatenate([self._probabilities(states[i : i + _ROWS]) for i in range(0, len(states), _ROWS)])
-        return np.log(found / self._domain if self.is_calibrated else found)
+        evidence: Floats = np.log(found / self._domain if self.is_calibrated else found)
+        return evidence
 
     def name_scores(self, evidence: Floats) -> Floats:
         """The mean of the logs, as in the authors' code. The paper's sum of ratios lets one rare word decide."""

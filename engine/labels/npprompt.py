@@ -27,7 +27,8 @@ class NpPrompt(Method):
 
     def _logits(self, states: Floats) -> Floats:
         weights, biases = self._output
-        return (states @ weights + biases).reshape(len(states), *self.words.shape)
+        logits: Floats = states @ weights + biases
+        return logits.reshape(len(states), *self.words.shape)
 
     @cached_property
     def _background(self) -> Floats:

@@ -52,6 +52,7 @@ class Index:
     def search(self, queries: Floats, k: int) -> tuple[Floats, Ints]:
         """Squared distances and rows, [queries, min(k, size)], nearest first. The distances are always exact."""
         _use_one_thread()
+        queries = np.asarray(queries, np.float32)
         if len(self) <= _EXACT_ROWS or self._vectors.d <= _EXACT_WIDTH:
             return self._vectors.search(queries, min(k, len(self)))
         with _sketching:
@@ -79,8 +80,8 @@ def clusters_of(vectors: Floats, count: int) -> Ints:
         return np.zeros(len(vectors), np.int64)
     _use_one_thread()
     means = faiss.Kmeans(vectors.shape[1], count, niter=5, min_points_per_centroid=1)
-    means.train(vectors)
-    return np.asarray(means.assign(vectors)[1])
+    means.train(points := np.asarray(vectors, np.float32))
+    return np.asarray(means.assign(points)[1])
 
 
 def _use_one_thread() -> None:

@@ -49,7 +49,7 @@ class Space:
         bits = 4 if projected.shape[1] > 96 else 8
         rounding = faiss.IndexScalarQuantizer(projected.shape[1], _ROUNDINGS[bits], faiss.METRIC_L2)
         rounding.sq.rangestat, rounding.sq.rangestat_arg = faiss.ScalarQuantizer.RS_meanstd, _DEVIATIONS[bits]
-        rounding.train(projected)
+        rounding.train(np.asarray(projected, np.float32))
         np.savez(
             packed := io.BytesIO(), allow_pickle=False, rounding=faiss.serialize_index(rounding), **project.arrays()
         )

@@ -55,7 +55,8 @@ class Fast(Retriever):
     def _closest(self, context: Floats, rows: Ints) -> Ints:
         if len(rows) <= _OCCURRENCES:
             return rows
-        return rows[np.argpartition(-self.stored_contexts.vectors(rows) @ context, _OCCURRENCES)[:_OCCURRENCES]]
+        closest: Ints = rows[np.argpartition(-self.stored_contexts.vectors(rows) @ context, _OCCURRENCES)]
+        return closest[:_OCCURRENCES]
 
     @cached_property
     def _shortlists(self) -> list[Shortlist]:

@@ -48,7 +48,7 @@ class Alignment:
     def counterpart(self, span: Span, within: list[Span] | None = None) -> Span | None:
         """The run of target words, inside one of the stretches `within`, that best translates a source stretch."""
         share = self.share(span)
-        gains = share - min(0.4, 0.8 * share.max(initial=0))
+        gains = share - min(0.4, 0.8 * float(share.max(initial=0)))
         best: tuple[float, Span | None] = (-np.inf, None)
         for low, high in [(0, np.inf)] if within is None else within:
             total, first = 0.0, 0

@@ -46,9 +46,10 @@ def fit(keys: Floats, tokens: Ints, width: int, progress: Progress) -> Projectio
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, total_steps=steps, pct_start=0.1)
     for step in range(steps):
         rows = chance.choice(usable, _BATCH)
-        others = (sums[groups[rows]] - members[rows]) / (sizes[groups[rows]] - 1).clip(min=1)
+        chosen = members[torch.from_numpy(rows)]
+        others = (sums[groups[rows]] - chosen) / (sizes[groups[rows]] - 1).clip(min=1)
         is_same_token = torch.from_numpy((tokens[rows, None] == tokens[rows]) & ~np.eye(_BATCH, dtype=bool))
-        scores = (project(members[rows]) @ project(others).T / _TEMPERATURE).masked_fill(is_same_token, -1e4)
+        scores = (project(chosen) @ project(others).T / _TEMPERATURE).masked_fill(is_same_token, -1e4)
         optimiser.zero_grad()
         torch.nn.functional.cross_entropy(scores, torch.arange(_BATCH)).backward()
         optimiser.step()

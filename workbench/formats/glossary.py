@@ -137,10 +137,11 @@ def as_tbx(terms: Sequence[Term], pair: LanguagePair) -> str:
     for source, run in groupby(terms, lambda term: term.source):
         own = list(run)
         statuses = ("deprecated" if term.forbidden else "admitted" if i else "preferred" for i, term in enumerate(own))
+        targets = "".join(map(group, (term.target for term in own), statuses, strict=True))
         lines += [
             "<termEntry>" + (f'<descrip type="definition">{escaped(own[0].note)}</descrip>' if own[0].note else ""),
             f'  <langSet xml:lang="{pair.source}">{group(source, "preferred")}</langSet>',
-            f'  <langSet xml:lang="{pair.target}">{"".join(map(group, (t.target for t in own), statuses, strict=False))}</langSet>',
+            f'  <langSet xml:lang="{pair.target}">{targets}</langSet>',
             "</termEntry>",
         ]
     return "\n".join([*lines, "</body></text>\n</martif>\n"])
