@@ -72,6 +72,11 @@ def test_utf_16_as_spreadsheets_save_it_is_read():
     assert read_pairs(written(CLEAN.encode("utf-16"), "a.tsv")).pairs[0].target == "Öffne es."
 
 
+def test_a_tab_inside_a_csv_cell_is_text():
+    found = read_pairs(written("source,target\nGo,Geh\tlos\nWait,Warte\n", "a.csv")).pairs
+    assert [pair.target for pair in found] == ["Geh\tlos", "Warte"]
+
+
 def test_swapped_columns_are_refused():
     with pytest.raises(InputError, match="first column looks like de"):
         read_pairs(written("Das ist nicht die Tür.\tThis is not the door.\n"), "en", "de")

@@ -56,7 +56,7 @@ class Table:
         stated = _SEPARATOR_LINE.match(text, len(preamble))
         preamble += stated[0] if stated else ""
         text = text[len(preamble) :]
-        separator = stated[1] if stated else _separator(text)
+        separator = stated[1] if stated else _separator(text, ".csv" in name.lower())
         plain = [Row(n, line.split(separator), ending) for n, (line, ending) in enumerate(lines(text), 1)]
         quoted = _quoted_rows(text, separator) if '"' in text else None
         if separator != "\t" and '"' in text and quoted is None:
@@ -99,9 +99,10 @@ def _was_quoted(text: str, plain: Sequence[Row], quoted: Sequence[Row]) -> bool:
     return len({row.width for row in plain} - {0}) > len({row.width for row in quoted} - {0})
 
 
-def _separator(text: str) -> str:
-    """A tab if there is one. Otherwise a sign that gives all rows, bar a title, one number of columns."""
-    for separator in "" if "\t" in text else ";,":
+def _separator(text: str, is_csv: bool) -> str:
+    """A tab, unless it is a stray in a CSV. Or else a sign that gives all rows, bar a title, as many columns."""
+    tabbed = ["\t" in line for line, _ in lines(text) if line.strip()] if is_csv else ["\t" in text]
+    for separator in "" if 2 * sum(tabbed) > len(tabbed) else ";,":
         widths = [len(row.cells) for row in _quoted_rows(text, separator) or [] if row.width]
         body = widths[next((i for i, width in enumerate(widths[:_TITLE_ROWS]) if width > 1), 0) :]
         if len(set(body)) == 1 and body[0] > 1 and 2 * len(body) > len(widths):
