@@ -24,7 +24,7 @@ from engine.text.typed import Typed
 
 _LONG = 160
 """Tokens. Models that were trained on single sentences drop clauses of longer ones."""
-_BATCH_TOKENS, _MOST_ROWS = 3000, 96
+_BATCH_TOKENS, _MOST_ROWS = 1500, 48
 _MANY = 20
 """Rows from which a batch for each core is quicker than one for all."""
 _CAREFUL_BEAM = 4

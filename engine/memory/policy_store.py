@@ -47,14 +47,18 @@ class Feedback:
 
 class PolicyStore:
     def __init__(self, width: int) -> None:
-        self.index = Index(width, OUTCOME)
+        self._spare = -width % 8  # FAISS is several times as quick on whole SIMD registers
+        self.index = Index(width + self._spare, OUTCOME)
+
+    def _padded(self, situations: Floats) -> Floats:
+        return np.hstack([situations, np.zeros((len(situations), self._spare), situations.dtype)])
 
     def __len__(self) -> int:
         return len(self.index)
 
     def add(self, entry: int, feedback: Feedback) -> None:
         if count := len(feedback.outcomes):
-            self.index.add(feedback.situations, feedback.outcomes)
+            self.index.add(self._padded(feedback.situations), feedback.outcomes)
             self.index.records["entry"][-count:] = entry
         if len(self) > _ROOM:
             self.index.remove(np.arange(len(self)) < _ROOM // 4)
@@ -67,5 +71,5 @@ class PolicyStore:
         )
 
     def search(self, situations: Floats, k: int) -> tuple[Floats, Records]:
-        distances, rows = self.index.search(situations, k)
+        distances, rows = self.index.search(self._padded(situations), k)
         return distances, self.index.records[rows]

@@ -117,7 +117,7 @@ class Help(Dialog[None]):
 class KeyBar(Static):
     """The footer: as many of the chief keys as there is room for."""
 
-    DEFAULT_CSS = "KeyBar { height: 1; padding: 0 1; background: $footer-background; }"
+    DEFAULT_CSS = "KeyBar { height: 1; padding: 0 1; background: $footer-background; link-style: none; }"
 
     def _parts(self) -> Iterator[Content]:
         room = self.size.width + 1
