@@ -12,7 +12,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from engine import Context, Draft, Entry, Pair, Translator
-from engine.errors import EmendaError, ModelError
+from engine.errors import ModelError
 from engine.memory.entries import chunks
 from engine.memory.entry import check_text
 from workbench.server.limits import MAX_SEGMENTS, Refusal
@@ -88,7 +88,7 @@ class Service:
             try:
                 waiting = [self._orders.get(timeout=_PAUSE if needy else None)]
             except Empty:
-                with suppress(EmendaError):  # the next request meets it, and is told
+                with suppress(Exception):  # the next request meets it, and is told
                     assert needy
                     needy.build_missing_keys(_KEYS_AT_ONCE)
                 continue

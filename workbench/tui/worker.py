@@ -102,5 +102,5 @@ class Worker:
 
     def _build_keys(self, translator: Translator) -> None:
         """What an import left undone, a little at a time. A failure shows with the next draft."""
-        with suppress(EmendaError):
+        with suppress(Exception):
             translator.build_missing_keys(_KEYS_AT_ONCE)
