@@ -133,3 +133,9 @@ def test_recalls():
 def test_actions(draft, expected):
     """With completions that never help: a move, a keystroke for each remaining character, and accepting."""
     assert actions(draft, "abcd", lambda prefix: prefix) == expected
+
+
+def test_a_po_file_is_checked_without_naming_english(emenda, tmp_path):
+    header = 'msgid ""\nmsgstr "Language: de\\n"\n\n'
+    (tmp_path / "a.po").write_text(header + 'msgid "Open the 3 files"\nmsgstr "4 Dateien laden"\n')
+    assert "(numbers)" in emenda("check", "a.po", ok=False).stdout

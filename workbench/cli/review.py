@@ -31,6 +31,19 @@ def _open(file: Path, memory: str | None, source: str | None, target: str | None
     return job, None if named is None else o.open_memory(named, *job.languages)
 
 
+def _pair_of(job: JobState) -> LanguagePair:
+    """A PO file seldom states its source language, which is nearly always English."""
+    from engine.text.lexicon import likeliest_language
+
+    source, target = job.languages
+    sources = " ".join(segment.source for segment in job.document.segments[:200])
+    if not source and likeliest_language(sources, ["en"])[1] > 0.75:
+        source = "en"
+    if not (source and target):
+        raise InputError(f"{job.document.path} does not state both its languages. Give them with --from and --to.")
+    return LanguagePair.of(source, target)
+
+
 def check(
     file: FileArgument,
     memory: o.MemoryOption = None,
@@ -45,9 +58,7 @@ def check(
     job, held = _open(file, memory, source, target)
     document = job.document
     with held or nullcontext(), progress_display() as progress:
-        if not held and not all(job.languages):
-            raise InputError(f"{file} does not state both its languages. Give them with --from and --to.")
-        pair = held.pair if held else LanguagePair.of(*map(str, job.languages))
+        pair = held.pair if held else _pair_of(job)
         if not document.is_bilingual and not job.work:
             raise InputError(f"{file} holds no translation. Check a bilingual file, or a source that you have edited.")
         # What the client gets is the file, so for a bilingual one that is what counts.
