@@ -19,7 +19,7 @@ class NpPrompt(Method):
     default_model = "FacebookAI/roberta-base"
     default_k = 40
     subject_prompt = "[Category: {mask}] {text}"
-    mood_prompt = "{text} All in all, it was {mask}."
+    mood_prompt = "{text} Overall, my impression is {mask}."
 
     @cached_property
     def _output(self) -> tuple[Floats, Floats]:
