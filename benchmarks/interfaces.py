@@ -11,6 +11,7 @@ from json import dumps, loads
 from pathlib import Path
 
 from benchmarks.common import documents, pairs, parser, show, timed
+from benchmarks.large import write_tmx
 from benchmarks.speed import command
 from engine import Translator
 from tests.serving import serving
@@ -66,6 +67,20 @@ def load(port, memory, rows, clients, seconds):
     show(f"{clients} at once, {seconds} s", f"{rate:.1f} rows a second", f"{len(taught)} learnt, {len(lost)} lost")
 
 
+def during_an_import(server, tmx, client, rows):
+    def drafting():
+        start = time.perf_counter()
+        for row in rows:
+            client("/v1/translate", source=row.source)
+        return 1000 * (time.perf_counter() - start) / len(rows)
+
+    before, memory = drafting(), server.post("/memories", json={"name": "large"}).json()["data"]["id"]
+    with tmx.open("rb") as file:
+        job = server.post(f"/memories/{memory}/content", files={"tmx": file}).json()["data"]["id"]
+    during, done = drafting(), server.get(f"/import-jobs/{job}").json()["data"]["progress"]
+    show("A draft", f"{before:.0f} ms before an import", f"{during:.0f} ms in its first {done:.0%}")
+
+
 def commands(rows):
     lines, memory = "\n".join(row.source for row in rows), ("--memory", "warm")
     work = {
@@ -102,6 +117,8 @@ if __name__ == "__main__":
                 side_by_side(translator, Client(server.base_url.port, "warm"), rows[300:360])
                 load(server.base_url.port, "one", mixed, 1, arguments.seconds // 4)
                 load(server.base_url.port, "eight", mixed, 8, arguments.seconds)
+                tmx = write_tmx(arguments.data, Path(folder, "large.tmx"))
+                during_an_import(server, tmx, Client(server.base_url.port, "warm"), rows[300:340])
             start = time.perf_counter()
             translator.translate_many(row.source for row in rows[300:500])
             show("Python, 200 rows", f"{time.perf_counter() - start:.1f} s")

@@ -56,6 +56,7 @@ class Translators:
     def _for(self, place: Place, languages: Languages, to_write: bool) -> Translator:
         source, target = languages
         if place not in self.open and not place.exists():
+            languages = source, target = source or (self._first.pair.source if self._first else None), target
             if not (source and target):
                 raise InputError(f"The memory {short_name(place)} is still empty. Give both languages.")
             pair = LanguagePair.of(source, target)
