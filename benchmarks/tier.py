@@ -10,7 +10,9 @@ from benchmarks.modes import measure, parts
 from engine.memory.index import Index
 
 if __name__ == "__main__":
-    arguments = parser(__doc__).parse_args()
+    options = parser(__doc__)
+    options.add_argument("--without-exact", action="store_true", help="skip the ten minutes that all keys take")
+    arguments = options.parse_args()
     train, _, test = parts(arguments.data, "software")
     rows, news = pairs(test, 300), pairs(arguments.data / "general/news-ntrex128.en-de.tsv", 300)
     with scratch(train, arguments.model, threads=None) as translator:
@@ -18,6 +20,8 @@ if __name__ == "__main__":
         translator.import_pairs(pairs(train))
         show("No memory", *(measure(translator, each, "none") for each in (rows, news)))
         show("On demand", *(measure(translator, each, "auto") for each in (rows, news)))
+        if arguments.without_exact:
+            raise SystemExit
         translator.rebuild(all_keys=True)
         index, usual = translator._adaptation.datastore.index, Index.search
         keys = index.vectors(np.arange(len(index)))

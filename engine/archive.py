@@ -17,16 +17,16 @@ from engine.memory.selecting import by_id
 from engine.memory.text_index import Hits
 from engine.models.runtime import Model
 
-_CANDIDATES = 96
-_BUDGET, _BUDGET_PER_CHARACTER = 900, 3
+_CANDIDATES = 256
+_BUDGET, _BUDGET_PER_CHARACTER = 2600, 2
 """Characters of targets that are encoded for a source that the memory is familiar with."""
-_STRANGE, _FAMILIAR = 0.9, 1.3
+_STRANGE, _FAMILIAR = 0.9, 1.2
 """Between these the budget grows from nothing. In strange text the policy would not heed the entries anyway."""
 _CLOSE = 0.25
 """An entry that covers this share of a source is encoded whatever the budget."""
-_OVERHEAD = 40
-"""What an entry costs besides its target, in characters."""
-_REPEATED = 0.4
+_OVERHEAD = 200
+"""Counted for each entry besides its target's characters, so that one good entry beats many scraps."""
+_REPEATED = 0.7
 """The worth of a word that a chosen entry has already."""
 _LEAST_GAIN = 0.01
 
