@@ -121,7 +121,7 @@ def main(arguments, name):
         if "learning" in parts:
             systems = {"tuning": OnlineTuner(arguments.model, "de"), "auto": ours["auto"]}
             compare("Learning", systems, [turn[::2] for turn in turns], learning)
-        if "large" in parts and name == arguments.documents[-1]:
+        if "large" in parts:
             large(arguments, stack, peer, rows, new)
 
 
@@ -130,7 +130,7 @@ if __name__ == "__main__":
     options.add_argument(
         "--documents",
         nargs="+",
-        default=["manual-debian-reference-package-management", "legal-dgt-sadc-epa-dispute-rules"],
+        default=["manual-debian-reference-package-management", "audit-sao-vat-administration"],
     )
     options.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     options.add_argument("--singles", type=int, default=36, help="how many rows are drafted one at a time")

@@ -16,7 +16,9 @@ from engine.memory.tables import entries, pages
 
 FULL, LEAST = 16_384, 2000
 """Entries to a page."""
-_BLOCK, _BITS, _GROUP = 32, 1 << 14, 4
+_BLOCK, _BITS = 32, 1 << 15
+_GROUPS = (4, 8)
+"""Runs of letters. Most blocks have each short run of a phrase somewhere, and few have its long ones."""
 _TEXT = select(entries.c.id, entries.c.origin_id, entries.c.source, entries.c.target).order_by(entries.c.id)
 type _Text = Row[int, int, str, str]
 
@@ -59,10 +61,11 @@ def rows_after(connection: Connection, last: int, limit: int = FULL) -> Sequence
 
 
 def _sieve(rows: Sequence[_Text]) -> bytes:
-    """For each digest of four letters, a bit for each block of entries: whether its sources or targets have them."""
-    digests, owners = Letters([searchable(f"{row.source}\n{row.target}") for row in rows]).groups(_GROUP)
+    """For each digest of a run of letters, a bit for each block of entries: whether its texts have that run."""
+    letters = Letters([searchable(f"{row.source}\n{row.target}") for row in rows])
     bits = np.zeros((_BITS, -(-len(rows) // _BLOCK)), bool)
-    bits[digests % _BITS, owners // _BLOCK] = True
+    for digests, owners in map(letters.groups, _GROUPS):
+        bits[digests % _BITS, owners // _BLOCK] = True
     return np.packbits(bits, 1).tobytes()
 
 
@@ -102,7 +105,8 @@ def rewrite(connection: Connection, gone: Collection[int]) -> None:
 
 def places_of(connection: Connection, wanted: str) -> list[ColumnElement[bool]]:
     """Conditions, in log order, that between them meet each entry which holds this casefolded text."""
-    digests, ranges, last = Letters([wanted]).groups(_GROUP).digests[1:-1] % _BITS, list[tuple[int, int]](), 0
+    digests = np.concatenate([Letters([wanted]).groups(size).digests[1:-1] for size in _GROUPS]) % _BITS
+    ranges, last = list[tuple[int, int]](), 0
     for page in connection.execute(select(*pages.c["last_id", "blocks", "letters"]).order_by(pages.c.last_id)):
         bits, bounds = np.frombuffer(page.letters, np.uint8).reshape(_BITS, -1), [*page.blocks, page.last_id + 1]
         blocks = np.flatnonzero(np.unpackbits(np.bitwise_and.reduce(bits[digests]))[: len(page.blocks)])

@@ -11,8 +11,8 @@ from engine.models.runtime import Model
 from engine.policies.base import Batch, Policy, Proposal, Query, mix
 
 ENTRIES, K = 16, 2
-_REACH = 1.0
-"""The paper's T of 100, which serves as the reach of λ and as the temperature."""
+_REACH = 0.35
+"""The paper's one T, which serves as the reach of λ and as the temperature. It depends on the keys, and was tuned."""
 
 
 class Sk(Policy):
