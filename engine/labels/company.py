@@ -5,7 +5,9 @@ import numpy as np
 from engine.arrays import Floats, unit
 from engine.memory.index import Index
 
-_NEIGHBOURS, _SHARE, _ROUNDS = 8, 0.75, 4
+_NEIGHBOURS, _ROUNDS = 16, 6
+_VOICE = 0.35
+"""A neighbour's mean weight, beside 1 for the text itself. It falls with distance, so a lone text keeps its label."""
 _TEXTS_PER_NEIGHBOUR = 3
 """For each label. Among fewer texts, the nearest ones would be of other subjects."""
 
@@ -15,9 +17,11 @@ def in_company(scores: Floats, states: Floats) -> Floats:
     count = min(_NEIGHBOURS, len(scores) // (_TEXTS_PER_NEIGHBOUR * scores.shape[1]) - 1)
     if count < 1:
         return scores
-    keys, index = unit((states - states.mean(0)) / (states.std(0) + 1e-6)), Index(states.shape[1], np.dtype(bool))
+    keys, index = unit(states - states.mean(0)), Index(states.shape[1], np.dtype(bool))
     index.add(keys, np.zeros(len(keys), bool))
-    nearest, share, spread = index.search(keys, count + 1)[1][:, 1:], _SHARE * (count / _NEIGHBOURS) ** 0.5, scores
+    distances, nearest = (each[:, 1:] for each in index.search(keys, count + 1))
+    weights, spread = (1 - distances / 2).clip(min=0) ** 3, scores
+    weights *= _VOICE / (weights.mean() + 1e-9)
     for _ in range(_ROUNDS):
-        spread = (1 - share) * scores + share * spread[nearest].mean(1)
+        spread = (scores + np.einsum("tn,tnl->tl", weights, spread[nearest])) / (1 + weights.sum(1, keepdims=True))
     return spread
