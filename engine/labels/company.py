@@ -19,8 +19,8 @@ def in_company(scores: Floats, states: Floats) -> Floats:
         return scores
     keys, index = unit(states - states.mean(0)), Index(states.shape[1], np.dtype(bool))
     index.add(keys, np.zeros(len(keys), bool))
-    distances, nearest = (each[:, 1:] for each in index.search(keys, count + 1))
-    weights, spread = (1 - distances / 2).clip(min=0) ** 3, scores
+    distances, rows = index.search(keys, count + 1)
+    weights, nearest, spread = (1 - distances[:, 1:] / 2).clip(min=0) ** 3, rows[:, 1:], scores
     weights *= _VOICE / (weights.mean() + 1e-9)
     for _ in range(_ROUNDS):
         spread = (scores + np.einsum("tn,tnl->tl", weights, spread[nearest])) / (1 + weights.sum(1, keepdims=True))
