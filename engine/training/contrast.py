@@ -47,7 +47,7 @@ def fit(keys: Floats, tokens: Ints, width: int, progress: Progress) -> Projectio
     for step in range(steps):
         rows = chance.choice(usable, _BATCH)
         chosen = members[torch.from_numpy(rows)]
-        own = torch.as_tensor(groups[rows])
+        own = torch.from_numpy(clusters[rows])
         others = (sums[own] - chosen) / (sizes[own] - 1).clip(min=1)
         is_same_token = torch.from_numpy((tokens[rows, None] == tokens[rows]) & ~np.eye(_BATCH, dtype=bool))
         scores = (project(chosen) @ project(others).T / _TEMPERATURE).masked_fill(is_same_token, -1e4)

@@ -46,7 +46,7 @@ def _plates() -> Path:
 class Shelf:
     def __init__(self, own: Memory | None) -> None:
         """Without a memory of its own, the server uses the default memory of each request's languages."""
-        self._memory, self.own, self.pair = own, own and own.place, own and own.pair
+        self._memory, self.own, self.pair = own, own.place if own else None, own.pair if own else None
 
     def is_readable(self) -> bool:
         with suppress(StorageError), self._memory.database.reading() if self._memory else nullcontext():
