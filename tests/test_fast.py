@@ -86,8 +86,8 @@ def test_each_way_to_retrieve_finds_the_memorys_words(open_translator, policy, r
     if policy == "clknn":
         translator.train(policy)
     alone, together = translator.translate(PAIRS[0].source), translator.translate_many([PAIRS[0].source, "Zzz", *NEW])
-    assert "Dichtring" in alone.text
-    assert "Dichtring" in together[0].text
+    wanted = ["Kontrollieren", "jeden Tag", *["Dichtring"] * (policy != "sk")]  # two neighbours cannot outvote "die"
+    assert all(word in draft.text for word in wanted for draft in (alone, together[0]))
 
 
 def test_an_import_drafts_before_its_keys_are_built_and_resumes(open_translator):

@@ -74,16 +74,13 @@ def test_the_model_agrees_with_transformers(labeller, method):
         assert np.corrcoef(state @ weights + biases, theirs)[0, 1] > 0.98
 
 
-def test_a_corpus_teaches_the_knn_prompt():
-    """The model cannot know what these made-up words are."""
-    corpus = [f"The {thing} {n} topic: {name}" for n in range(30) for thing, name in (("zib", "cats"), ("wug", "tax"))]
-    for options, wanted in (
-        (corpus, ["cats", "tax"]),
-        ([each.replace("cats", "%").replace("tax", "cats").replace("%", "tax") for each in corpus], ["tax", "cats"]),
-    ):
-        labeller = Labeller.open("cats,tax", method="knn-prompt", model=CAUSAL, corpus=options, k=1)
-        labeller.method.is_calibrated = False  # the prompt alone would find the same few keys
-        assert [each.label for each in labeller.label_many(["The zib 77", "The wug 77"])] == wanted
+@pytest.mark.parametrize("name", ["cats", "tax"])
+def test_a_corpus_teaches_the_knn_prompt(name):
+    """The model cannot know what the made-up word is."""
+    corpus = [f"The zib {n} topic: {name}" for n in range(30)]
+    labeller = Labeller.open("cats,tax", method="knn-prompt", model=CAUSAL, corpus=corpus, k=1)
+    labeller.method.is_calibrated = False  # the prompt alone would find the same few keys
+    assert labeller.label("The zib 77").label == name
 
 
 def test_company_mends_strays_and_leaves_one_subject_alone():

@@ -1,6 +1,7 @@
 """The door to labelling: sorting text by subject, with no training data."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -21,6 +22,8 @@ from engine.progress import Progress, silent
 
 METHODS: dict[str, type[Method]] = {"npprompt": NpPrompt, "knn-prompt": KnnPrompt}
 _MOODS = {"positive", "negative", "good", "bad", "great", "terrible"}
+_PLAINER = {"positive": "great", "negative": "terrible"}
+"""Those two are each other's neighbours in the embeddings, and so tell little."""
 _COMPANY = 8192
 """Texts that are labelled together at most."""
 _OF_A_DOCUMENT, _SHOWN_WORDS = 300, 8
@@ -58,6 +61,8 @@ class Labeller:
         is_mood = any(name.lower() in _MOODS for label in parsed for name in label.names)
         usual = KnnPrompt if loaded.mask is None else NpPrompt
         template = prompt or (usual.mood_prompt if is_mood else usual.subject_prompt)
+        if is_mood and not prompt:
+            parsed = [replace(each, names=tuple(_PLAINER.get(n.lower(), n) for n in each.names)) for each in parsed]
         chosen = kind(loaded, Prompt(template, loaded), parsed, k or kind.default_k)
         if isinstance(chosen, KnnPrompt) and corpus is not None:
             texts = (entry.source for entry in corpus.entries()) if isinstance(corpus, Memory) else corpus
