@@ -78,7 +78,7 @@ def test_the_model_agrees_with_transformers(labeller, method):
 def test_a_corpus_teaches_the_knn_prompt(name):
     """The model cannot know what the made-up word is."""
     corpus = [f"The zib {n} topic: {name}" for n in range(30)]
-    labeller = Labeller.open("cats,tax", method="knn-prompt", model=CAUSAL, corpus=corpus, k=1)
+    labeller = Labeller.open("cats,tax", method="knn-prompt", model=CAUSAL, corpus=corpus, k=2)
     labeller.method.is_calibrated = False  # the prompt alone would find the same few keys
     assert labeller.label("The zib 77").label == name
 
