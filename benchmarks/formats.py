@@ -7,9 +7,10 @@ import time
 from functools import partial
 from pathlib import Path
 
+import samples
+
 from benchmarks.common import in_parallel, show
 from engine.progress import silent
-from tests import samples
 from workbench.formats.document import Target
 from workbench.formats.documents import open_document
 from workbench.formats.tmx import TmxFile

@@ -10,11 +10,12 @@ from http.client import HTTPConnection
 from json import dumps, loads
 from pathlib import Path
 
+from serving import serving
+
 from benchmarks.common import documents, pairs, parser, show, timed
 from benchmarks.large import write_tmx
 from benchmarks.speed import command
 from engine import Translator
-from tests.serving import serving
 
 
 class Client:

@@ -1,4 +1,4 @@
-"""Kills a writer at random moments beside a second one. `python -m tests.crashing 100` is the long run."""
+"""Kills a writer at random moments beside a second one. `python tests/crashing.py 100` is the long run."""
 
 import itertools
 import random
