@@ -96,8 +96,8 @@ def test_a_large_import_is_indexed_drafts_on_demand_and_forgets(open_translator,
     assert targets(translator.memory, Selection(text="VENTIL hand")) == [VALVE[1]]
     assert "handfest" in translator.translate(NEXT).text
     assert translator.translate("Crate 99999 is ready.").text == "Kiste 99999 ist bereit."
-    correct(translator, "The crate is ready.", "Die Lattenkiste ist bereit.")
-    assert "Lattenkiste" in translator.translate("The crate is not ready.").text
+    correct(translator, "Crate 7000 is ready.", "Lattenkiste 7000 ist bereit.")
+    assert translator.translate("Crate 7001 is ready.").text == "Lattenkiste 7001 ist bereit."
     open_translator(model=None).memory.forget(Selection(text="handfest"))
     assert (translator.matches(NEXT), translator.translate(NEXT).text) == ([], before)
 

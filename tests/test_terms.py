@@ -70,6 +70,20 @@ def test_a_compound_is_not_made_the_term_for_one_of_its_parts(translator):
     assert "Injektion" not in translator.translate("We need a solution to this problem.").text
 
 
+@pytest.mark.parametrize(
+    ("source", "draft", "target", "term"),
+    [
+        ("Valve 7 is open.", "Ventil 7 ist offen.", "Schieber 7 ist offen.", ("valve", "Schieber")),
+        ("Fuel must be cold.", "Kraftstoff muss kalt sein.", "Brennstoff muss kalt sein.", ("fuel", "Brennstoff")),
+        ("Close valve B2.", "Schließen Sie Ventil B2.", "Schließen Sie Schieber B2.", ("valve", "Schieber")),
+    ],
+)
+def test_a_noun_without_an_article_makes_a_term(translator, source, draft, target, term):
+    translator.learn(source, target, draft=draft)
+    assert [(ours.lower(), theirs) for ours, theirs in terms(translator)] == [term]
+    assert term[1] in translator.translate(f"Yesterday we paid for the {term[0]} in cash.").text
+
+
 def test_terms_in_french():
     with Translator.open("fr.db", source="en", target="fr", model=MODEL) as translator:
         correct(translator, "Close the dashboard.", "Fermez la console.")
@@ -80,6 +94,7 @@ def test_terms_in_french():
     ("source", "draft", "target"),
     [
         ("Check the valves.", "Prüfen Sie das Ventil.", "Prüfen Sie die Ventile."),
+        ("Below is a list.", "Unten ist eine Liste.", "Nachstehend ist eine Liste."),
         ("Wait 12 minutes.", "Warten Sie 21 Minuten.", "Warten Sie 12 Minuten."),
         ("Put the box on the table.", "Stellen Sie die Kiste an den Tisch.", "Stellen Sie die Kiste auf den Tisch."),
         ("We start the test today.", "Wir beginnen heute den Test.", "Wir starten heute den Test."),

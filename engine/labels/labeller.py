@@ -21,9 +21,9 @@ from engine.models.catalogue import load_language_model
 from engine.progress import Progress, silent
 
 METHODS: dict[str, type[Method]] = {"npprompt": NpPrompt, "knn-prompt": KnnPrompt}
-_MOODS = {"positive", "negative", "good", "bad", "great", "terrible"}
 _PLAINER = {"positive": "great", "negative": "terrible"}
-"""Those two are each other's neighbours in the embeddings, and so tell little."""
+"""Words that fit the prompt for moods, as reviewers would put it."""
+_MOODS = {"good", "bad", *_PLAINER, *_PLAINER.values()}
 _COMPANY = 8192
 """Texts that are labelled together at most."""
 _OF_A_DOCUMENT, _SHOWN_WORDS = 300, 8

@@ -68,6 +68,12 @@ _ENGLISH_LEADS = (
     r"|this|these|those|no|of|in|on|for|with|from|at|two|three|\d+"
 )
 _ENGLISH_MODIFIERS = frozenset(["new", "first", "last", "other", "good", "right", "same", "next", "old", "two"])
+_ENGLISH_LABEL = r" (?:\d(?:[\w.-]*\w)?|\p{Lu}\d*)"
+"""What tells one of a kind from the others: crate 7, valve B2."""
+_ENGLISH_AUXILIARY = r" (?:is|was|has|does|must|may|can|cannot|could|will|should|shall)(?:n['’]t)?\b"
+_ENGLISH_CLAUSE_START = r"(?:^|[,;:(]|\b(?:if|when|while|because|until|unless|once|after|before))\s*$"
+_ENGLISH_FRONTED = r"\w+ing|below|above|here|today|next|none|neither|either|(?:any|every|some|no)(?:one|body)|whatever"
+"""These also stand before a verb, and name no thing: "Below is a list"."""
 _OTHER = Grammar(endings="")
 
 
@@ -101,11 +107,11 @@ def is_noun_phrase(text: str, span: tuple[int, int], language: str) -> bool:
 
 
 def _is_english_noun_phrase(before: str, words: list[str], after: str) -> bool:
-    """It follows a determiner or a preposition, perhaps with modifiers between, or is a bare plural."""
+    """It follows a determiner or a preposition, perhaps with modifiers between, or does without one."""
     following = regex.match(r"[ -](\w+)", after)
     if regex.search(r"(?:[^e]ed|[^pbo]ly)$", words[-1]) or (following and after[0] == "-"):
         return False
-    if not {"of", "for"}.isdisjoint(words[1:-1]):
+    if not {"of", "for"}.isdisjoint(words[1:-1]) or _needs_no_article(before, words[-1], after):
         return True
     if not before.strip():
         return lemma(words[-1], "en") != words[-1].lower() and words[-1].endswith("s")
@@ -119,6 +125,16 @@ def _is_english_noun_phrase(before: str, words: list[str], after: str) -> bool:
     return not (
         modifiers and lead.start() == 0 and words[-1].endswith("s") and not regex.match(r" (?:are|were|have)\b", after)
     )
+
+
+def _needs_no_article(before: str, last_word: str, after: str) -> bool:
+    """A bare subject ("Pressure is low"), or a thing with a label ("Check crate 7.")."""
+    if regex.fullmatch(_ENGLISH_FRONTED, last_word, regex.I):
+        return False
+    if regex.search(_ENGLISH_CLAUSE_START, before, regex.I):
+        return bool(regex.match(rf"(?:{_ENGLISH_LABEL})?{_ENGLISH_AUXILIARY}|{_ENGLISH_LABEL}:", after))
+    is_verb = last_word.endswith("s") or regex.search(rf"(?:{_ENGLISH_AUXILIARY}| to| not| you| we| and| or) $", before)
+    return not is_verb and bool(regex.match(rf"{_ENGLISH_LABEL}(?:[.,;:!?)](?!\d)|$|{_ENGLISH_AUXILIARY})", after))
 
 
 @lru_cache(4096)

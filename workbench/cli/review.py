@@ -36,9 +36,9 @@ def _pair_of(job: JobState) -> LanguagePair:
     from engine.text.lexicon import likeliest_language
 
     source, target = job.languages
-    sources = " ".join(segment.source for segment in job.document.segments[:200])
-    if not source and likeliest_language(sources, ["en"])[1] > 0.75:
-        source = "en"
+    if not source:
+        sources = " ".join(segment.source for segment in job.document.segments[:200])
+        source = "en" if likeliest_language(sources, ["en"])[1] > 0.75 else None
     if not (source and target):
         raise InputError(f"{job.document.path} does not state both its languages. Give them with --from and --to.")
     return LanguagePair.of(source, target)

@@ -5,9 +5,10 @@ import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from engine.errors import InputError
-from workbench.formats.files import BOM, lines
+from workbench.formats.files import BOM, extension, lines
 
 _FORMULA = re.compile(r"'*(?:=|[-+@].*(?:\w\(|\|.*!))")
 _SEPARATOR_LINE = re.compile(r"sep=([,;\t])(?:\r\n|\n|\r)", re.IGNORECASE)
@@ -56,7 +57,7 @@ class Table:
         stated = _SEPARATOR_LINE.match(text, len(preamble))
         preamble += stated[0] if stated else ""
         text = text[len(preamble) :]
-        separator = stated[1] if stated else _separator(text, ".csv" in name.lower())
+        separator = stated[1] if stated else _separator(text, extension(Path(name)) == ".csv")
         plain = [Row(n, line.split(separator), ending) for n, (line, ending) in enumerate(lines(text), 1)]
         quoted = _quoted_rows(text, separator) if '"' in text else None
         if separator != "\t" and '"' in text and quoted is None:
