@@ -36,6 +36,7 @@ class _Outcome:
 
     attempts: list[Attempt]
     doubts: list[Doubt] = field(init=False)
+    terms: list[str] = field(init=False, default_factory=list)
 
     def __post_init__(self) -> None:
         self.doubts = [doubt for attempt in self.attempts for doubt in doubts(attempt)]
@@ -68,7 +69,7 @@ class Drafter:
         batches = like_lengths([len(each.source.tokens) for each in sentences], _BATCH_TOKENS // self.beam, rows)
 
         def work(batch: list[int]) -> list[_Outcome]:
-            return list(map(drafter._settle, drafter._attempts([sentences[i] for i in batch])))
+            return [drafter._steer(drafter._settle(each)) for each in drafter._attempts([sentences[i] for i in batch])]
 
         for i, outcome in in_streams(work, list(batches), streams):
             outcomes[i] = outcome
@@ -95,7 +96,7 @@ class Drafter:
         )
         first = _Outcome([Attempt(typed.sentence, found, typed=len(words + unspelt) + bool(words))])
         later = [self._settle(attempt) for sentence in typed.later for attempt in self._attempts([sentence])]
-        return self._assemble(segment, [first, *later], typed)
+        return self._assemble(segment, list(map(self._steer, [first, *later])), typed)
 
     def sentences(self, segment: Plain) -> list[Sentence]:
         most = min(_LONG, self.model.spec.max_tokens // 2)
@@ -137,9 +138,14 @@ class Drafter:
                 break
         return best
 
+    def _steer(self, outcome: _Outcome) -> _Outcome:
+        if self.termbase:
+            steering = Steering(self.model, self.policy, self.datastore, self.termbase, self.beam, outcome.terms)
+            outcome.attempts = list(map(steering.with_terms, outcome.attempts))
+        return outcome
+
     def _assemble(self, segment: Plain, outcomes: list[_Outcome], typed: Typed | None = None) -> Draft:
-        steering = Steering(self.model, self.policy, self.datastore, self.termbase, self.beam)
         attempts = [attempt for outcome in outcomes for attempt in outcome.attempts]
-        attempts = list(map(steering.with_terms, attempts)) if self.termbase else attempts
         seen = [doubt.value for outcome in outcomes for doubt in outcome.doubts]
-        return Draft.of(assemble(segment, attempts, typed), self.model.vocabulary, seen, steering.placed)
+        terms = [term for outcome in outcomes for term in outcome.terms]
+        return Draft.of(assemble(segment, attempts, typed), self.model.vocabulary, seen, terms)

@@ -15,6 +15,7 @@ from engine.models.architectures import architecture_of
 from engine.models.checkpoint import FACTS, SETTINGS_FILES, Checkpoint
 from engine.models.eager import build_network
 from engine.models.quantise import Product, for_few_rows, for_many_rows, quantise
+from engine.models.screen import fitted_screen
 from engine.models.spec import MAX_TOKENS, STEP_OUTPUTS, ModelSpec, Precision, bulk_graph
 from engine.models.transformer import Network
 
@@ -66,6 +67,7 @@ def _write_graphs(network: Network, out: Path, precision: Precision, announce: C
         dynamic_shapes=({0: free, 1: free}, {0: free, 3: free}),
     )
     announce("Converting the decoder")
+    step.screen = fitted_screen(network) if precision == "int8" else None
     past = [torch.zeros(2, heads, 5, head_width) for _ in cross]
     _write_graph(
         step,

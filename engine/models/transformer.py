@@ -127,6 +127,13 @@ class DecoderStep(nn.Module):
     def __init__(self, stack: Stack, head: nn.Linear) -> None:
         super().__init__()
         self.stack, self.head = stack, head
+        self.screen: nn.Module | None = None
+        """Does the work of `rank` in less time, and almost exactly."""
+
+    def rank(self, state: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The log-probabilities of all tokens, then those of the best, and the best tokens."""
+        log_probs = self.head(state).float().log_softmax(-1)
+        return log_probs, *log_probs.topk(TOP)
 
     def forward(
         self, tokens: Tensor, distances: Tensor, padding: Tensor, cross: list[Tensor], past: list[Tensor]
@@ -136,11 +143,9 @@ class DecoderStep(nn.Module):
         Returns the tensors that `spec.STEP_OUTPUTS` names, then the grown `past`, each [B, H, T, E].
         """
         knn_key, state, looks, present = self.read(tokens, distances, padding, cross, past)
-        log_probs = self.head(state).float().log_softmax(-1)
-        top_log_probs, top_tokens = log_probs.topk(TOP)
         length = knn_key.float().square().sum(-1, keepdim=True).sqrt()
         alignment = torch.cat(looks[len(looks) // 2 :], 1).mean(1)  # the lower layers hardly align words
-        return [log_probs, top_log_probs, top_tokens, knn_key / length, length, state, alignment, *present]
+        return [*(self.screen or self.rank)(state), knn_key / length, length, state, alignment, *present]
 
     def read(
         self, tokens: Tensor, distances: Tensor, padding: Tensor, cross: list[Tensor], past: list[Tensor]
