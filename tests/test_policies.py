@@ -107,6 +107,17 @@ def test_auto_follows_the_first_correction(open_translator, beam):
     assert "Verständigen" in [draft.text[slice(*span)] for span in draft.memory_words()]
 
 
+def test_one_entrys_function_word_comes_with_its_phrase_once_the_memory_has_grown(translator):
+    correct(translator, "Wash your hands with soap.", "Waschen Sie sich die Hände mit Seife.")
+    correct(translator, "Do it before the shift and after the break.", "Tun Sie es vor der Schicht und nach der Pause.")
+    source = "Wash your hands before the shift and after the night."
+    assert "Sie sich die Hände" not in translator.translate(source).text
+    translator.import_pairs(
+        Pair(f"{ours} Step {n}", f"{theirs} Schritt {n}") for ours, theirs in TIGHTEN for n in range(10)
+    )
+    assert "Sie sich die Hände" in translator.translate(source).text
+
+
 def test_auto_uses_an_import_from_the_first_draft(translator):
     translator.import_pairs(Pair(*pair) for pair in TIGHTEN[:4])
     assert translator.translate("Tighten the hose by hand.").text == "Ziehen Sie den Schlauch handfest an."

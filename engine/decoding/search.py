@@ -15,6 +15,9 @@ from engine.memory.passages import histories
 from engine.models.runtime import Decoder, chain
 from engine.policies.base import HISTORY, Batch, Policy, Query
 
+_RULED_OUT = -5.0
+"""A log-probability."""
+
 
 @dataclass(frozen=True)
 class Prefix:
@@ -79,11 +82,13 @@ def search(
 def _speculate(
     sentence: Growth, policy: Policy, decoder: Decoder, query: Query, moment: Moment, guesser: Guesser
 ) -> None:
-    row, guesses = len(sentence.live[0].tokens), list[int]()
+    row, guesses, fed = len(sentence.live[0].tokens), list[int](), query
     while sentence.advance(query, moment, row, 1):
         tokens = sentence.live[0].tokens
         if guesses and guesses.pop(0) == tokens[-1]:
-            row += 1
+            if (row := row + 1) == len(query.sentences):
+                query, row = fed.rows(slice(row, None)), 0
+                moment = _moment(policy, query)
             continue
         guesses = guesser.guess(sentence.live[0])[: query.batch.model.spec.max_tokens - 1 - len(tokens)]
         spent, count = query.coverage[row] + query.step.attention[row], 1 + len(guesses)
@@ -91,8 +96,15 @@ def _speculate(
         step = decoder.step(np.array([[tokens[-1], *guesses]]), chain(count, after=len(tokens))[None])
         history = histories(np.array([*tokens[-HISTORY:], *guesses, 0]), HISTORY)[-count:]
         coverage = spent + (step.attention.cumsum(0) - step.attention)
-        query = Query(query.batch, step, np.zeros(count, np.int64), history, coverage)
+        fed = Query(query.batch, step, np.zeros(count, np.int64), history, coverage)
+        query = fed.rows(slice(_likely_rows(fed, guesses)))
         moment, row = _moment(policy, query), 0
+
+
+def _likely_rows(query: Query, guesses: list[int]) -> int:
+    """Those before a guess that the model rules out. The policy seldom takes it, and is spared the rows after it."""
+    log_probs, readable = query.step.log_probs, query.batch.model.vocabulary.readable(np.array(guesses, np.int64))
+    return 1 + next((row for row, token in enumerate(readable) if log_probs[row, token] < _RULED_OUT), len(guesses))
 
 
 def _step_by_step(

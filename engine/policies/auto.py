@@ -23,6 +23,10 @@ _ALIKE = 0.62
 _SAME_PHRASE = 0.95
 _LONE_VOICE = 0.7
 """The share of a token's votes from which one entry counts as its only witness."""
+_WELL_KNOWN, _SAME_SPOT = 0.4, 0.3
+"""The acquaintance of a source, and a neighbour's distance in spreads, from which any wording of one entry counts."""
+_ENOUGH_RIVALS = 1000
+"""Keys. Among fewer, a neighbour may be the nearest only because no other wording has been seen."""
 _BOLDNESS = 0.5
 """Added to the log-odds of λ. A token from the memory leads on to more, which the gate's next-token loss cannot see."""
 _ONLY_FROM_MEMORY = np.arange(CANDIDATES) >= FROM_MODEL
@@ -139,6 +143,8 @@ def _is_backed(query: Query, prior: _Prior, row: int, candidate: int) -> bool:
         return True
     if votes[records["entry"] == records["entry"][votes.argmax()]].sum() < _LONE_VOICE * total:
         return bool(prior.is_familiar[row] or votes[is_anchored].sum() > 0.7 * total)
+    if prior.is_familiar[row] and _is_same_spot(query, evidence, row, int(votes.argmax())):
+        return True
     spell, previous = (
         query.batch.model.vocabulary.spell,
         [token for token in query.history[row, :1].tolist() if token >= 0],
@@ -146,6 +152,16 @@ def _is_backed(query: Query, prior: _Prior, row: int, candidate: int) -> bool:
     own, stored = (spell([*previous, token])[-1] for token in evidence.candidates[row, [0, candidate]].tolist())
     is_lexical = is_anchored & (records["standing"] == Standing.LEXICAL)
     return bool(votes[is_lexical].sum() > 0.3 * total) and not _differ_in_ending(own, stored)
+
+
+def _is_same_spot(query: Query, evidence: Evidence, row: int, neighbour: int) -> bool:
+    """A source that is made of the memory's phrases has come to where this neighbour was written."""
+    view, record = query.batch.views[query.sentences[row]], evidence.neighbours.records[row, neighbour]
+    if view.acquaintance <= _WELL_KNOWN or (len(view) < _ENOUGH_RIVALS and not view.visit):
+        return False
+    is_near = evidence.neighbours.distances[row, neighbour] < _SAME_SPOT * view.spread
+    goes_on = record["history"][0] == query.history[row, 0] >= 0  # a sentence's start is no phrase in common
+    return bool(is_near and goes_on and record["standing"] != Standing.SLIP)
 
 
 def _differ_in_ending(one: str, other: str) -> bool:

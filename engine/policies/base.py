@@ -95,6 +95,9 @@ class Query(_Remembering):
         coverage = step.attention.cumsum(0) - step.attention
         return cls(batch, step, np.zeros(len(target), np.int64), histories(target, HISTORY), coverage)
 
+    def rows(self, part: slice) -> Query:
+        return Query(self.batch, self.step.rows(part), self.sentences[part], self.history[part], self.coverage[part])
+
     @cached_property
     def _usual_neighbours(self) -> Neighbours:
         return self._search(NEAREST)
