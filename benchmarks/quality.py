@@ -24,7 +24,7 @@ ABLATIONS = {
     "no-errors": lambda: mock.patch.object(auto, "judge", _without_pushes),
     "no-terms": lambda: mock.patch.object(Steering, "with_terms", lambda _, attempt: attempt),
     "no-matches": lambda: mock.patch.object(Translator, "_exact_matches", lambda _, sources, __: [None] * len(sources)),
-    "no-guard": lambda: mock.patch.object(auto, "_is_heard", lambda *given: given[-1] >= 0),
+    "no-guard": lambda: mock.patch.object(auto, "is_heard", lambda *given: given[-1] >= 0),
 }
 
 

@@ -1,44 +1,21 @@
 """The default policy: the gate is the prior, and the policy store corrects its λ from this translator's feedback."""
 
-from dataclasses import dataclass, replace
-from os.path import commonprefix
+from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, pick
-from engine.memory.passages import Standing
+from engine.arrays import Floats, Ints, pick
 from engine.memory.policy_store import Feedback
 from engine.policies.base import TINY, Policy, Proposal, Query, Settings
-from engine.policies.evidence import CANDIDATES, FROM_MODEL, Evidence, Witness
-from engine.policies.gate import SHIPPED, Verdict, judge, read_weights
-from engine.text.lexicon import fold
+from engine.policies.evidence import CANDIDATES, FROM_MODEL, Witness
+from engine.policies.gate import SHIPPED, judge, read_weights
+from engine.policies.restraint import Prior, is_heard
 
 _SITUATIONS = 48
 _PRIOR_STRENGTH = 2.0
-_LEAST_WEIGHT = 0.1
-_CLEAR_WEIGHT, _CLEAR_LEAD = 0.3, 0.3
-"""What it takes to overrule the model in text that the memory is not familiar with."""
-_ALIKE = 0.62
-"""The similarity from which a source is a variant of the same sentence."""
-_SAME_PHRASE = 0.95
-_LONE_VOICE = 0.7
-"""The share of a token's votes from which one entry counts as its only witness."""
-_WELL_KNOWN, _SAME_SPOT = 0.4, 0.3
-"""The acquaintance of a source, and a neighbour's distance in spreads, from which any wording of one entry counts."""
-_ENOUGH_RIVALS = 1000
-"""Keys. Among fewer, a neighbour may be the nearest only because no other wording has been seen."""
 _BOLDNESS = 0.5
 """Added to the log-odds of λ. A token from the memory leads on to more, which the gate's next-token loss cannot see."""
 _ONLY_FROM_MEMORY = np.arange(CANDIDATES) >= FROM_MODEL
-
-
-@dataclass(frozen=True)
-class _Prior:
-    evidence: Evidence
-    verdict: Verdict
-    weight: Floats  # [rows], the gate's λ
-    situations: Floats  # [rows, store_width]
-    is_familiar: Bools  # [rows]
 
 
 class Auto(Policy):
@@ -50,7 +27,7 @@ class Auto(Policy):
         super().__init__(settings)
         self.weights = read_weights(settings.gate or SHIPPED)
 
-    def _prior(self, query: Query) -> _Prior:
+    def _prior(self, query: Query) -> Prior:
         evidence = query.batch.once(Witness).gather(query)
         verdict = judge(self.weights, evidence)
         memory = verdict.memory.sum(1) + TINY
@@ -66,13 +43,7 @@ class Auto(Policy):
                 2 * (backers & evidence.neighbours.records["confirmed"]).any(1),
             ]
         )
-        return _Prior(
-            evidence,
-            verdict,
-            weight,
-            situations.astype(np.float32),
-            (evidence.familiarity > 1) | (evidence.similarity.max(1) > _ALIKE),
-        )
+        return Prior(evidence, verdict, weight, situations.astype(np.float32))
 
     def correction(self, situations: Floats) -> Floats:
         """What to add to the log-odds of λ: one Newton step on the likelihood of the most similar feedback."""
@@ -91,7 +62,7 @@ class Auto(Policy):
         memory = verdict.memory * np.exp(shift)[:, None]
         total = replace(verdict, memory=memory).total
         mixed, weight = verdict.model + memory + TINY, memory.sum(1) / total
-        heard = _is_heard(query, prior, mixed / total[:, None], weight)[:, None]
+        heard = is_heard(query, prior, mixed / total[:, None], weight)[:, None]
         log_probs = np.where(heard, np.log(mixed / total[:, None]), evidence.log_probs)
         log_probs[~evidence.distinct | (~heard & _ONLY_FROM_MEMORY)] = -np.inf
         return Proposal(
@@ -109,62 +80,3 @@ class Auto(Policy):
 
     def describe(self) -> str:
         return f"gate:{self.settings.gate.name if self.settings.gate else 'shipped'}"
-
-
-def _is_heard(query: Query, prior: _Prior, probabilities: Floats, weight: Floats) -> Bools:
-    """Where the mixture stands. Elsewhere the model decides alone, so that unrelated text is left as it is."""
-    heard, best = weight > _LEAST_WEIGHT, probabilities.argmax(1)
-    for row in np.flatnonzero(heard & (best > 0)).tolist():
-        # A faint nudge only flips a near-tie, after which a draft may wander off.
-        lead = probabilities[row, best[row]] - probabilities[row, 0]
-        is_clear = prior.is_familiar[row] or (weight[row] > _CLEAR_WEIGHT and lead > _CLEAR_LEAD)
-        heard[row] = _ends_word(query, prior, row, best[row]) or (is_clear and _is_backed(query, prior, row, best[row]))
-    return heard
-
-
-def _ends_word(query: Query, prior: _Prior, row: int, candidate: int) -> bool:
-    """A word that the translator chose, once begun, is finished: half of it would be no word at all."""
-    records = prior.evidence.neighbours.records[row][prior.evidence.holds[row, candidate]]
-    is_begun = (records["history"][:, :2] == query.history[row, :2]).all(1) & (records["standing"] == Standing.LEXICAL)
-    vocabulary, source = query.batch.model.vocabulary, query.batch.sources[query.sentences[row]].text_tokens
-    is_begun &= prior.is_familiar[row] | (records["anchor"][:, None] == source).any(1)
-    return bool(is_begun.any() and not vocabulary.opens_word(records["token"][0], query.history[row, 0]))
-
-
-def _is_backed(query: Query, prior: _Prior, row: int, candidate: int) -> bool:
-    """Whether entries may overrule the model. Several make a habit; one alone speaks as far as its standing goes."""
-    evidence, votes = prior.evidence, prior.verdict.votes[row, candidate]
-    records, similarity, fit = evidence.neighbours.records[row], evidence.similarity[row], evidence.fit[row]
-    if not (total := votes.sum()):
-        return bool((evidence.refused[row, 0] & (similarity > _ALIKE)).any())  # a remembered error, and no more
-    source = query.batch.sources[query.sentences[row]].text_tokens
-    is_anchored = (records["anchor"][:, None] == source).any(1) & (records["standing"] != Standing.SLIP)
-    if votes[is_anchored & ((similarity > _ALIKE) | (fit > _SAME_PHRASE))].sum() > 0.3 * total:
-        return True
-    if votes[records["entry"] == records["entry"][votes.argmax()]].sum() < _LONE_VOICE * total:
-        return bool(prior.is_familiar[row] or votes[is_anchored].sum() > 0.7 * total)
-    if prior.is_familiar[row] and _is_same_spot(query, evidence, row, int(votes.argmax())):
-        return True
-    spell, previous = (
-        query.batch.model.vocabulary.spell,
-        [token for token in query.history[row, :1].tolist() if token >= 0],
-    )
-    own, stored = (spell([*previous, token])[-1] for token in evidence.candidates[row, [0, candidate]].tolist())
-    is_lexical = is_anchored & (records["standing"] == Standing.LEXICAL)
-    return bool(votes[is_lexical].sum() > 0.3 * total) and not _differ_in_ending(own, stored)
-
-
-def _is_same_spot(query: Query, evidence: Evidence, row: int, neighbour: int) -> bool:
-    """A source that is made of the memory's phrases has come to where this neighbour was written."""
-    view, record = query.batch.views[query.sentences[row]], evidence.neighbours.records[row, neighbour]
-    if view.acquaintance <= _WELL_KNOWN or (len(view) < _ENOUGH_RIVALS and not view.visit):
-        return False
-    is_near = evidence.neighbours.distances[row, neighbour] < _SAME_SPOT * view.spread
-    goes_on = record["history"][0] == query.history[row, 0] >= 0  # a sentence's start is no phrase in common
-    return bool(is_near and goes_on and record["standing"] != Standing.SLIP)
-
-
-def _differ_in_ending(one: str, other: str) -> bool:
-    """Two whole words, such as Wand and Wände: the choice between them is this sentence's to make."""
-    shared = len(commonprefix([fold(one), fold(other)]))
-    return one.startswith(" ") and shared > 4 and max(len(one), len(other)) - shared <= 2
