@@ -14,9 +14,9 @@ from engine.models.transformer import Network
 _RESCORED = 48
 _LEAST_VOCABULARY = 16_000
 _SENTENCES, _LENGTH = 128, 24
-_SHRINKAGE = 0.2
+_SHRINKAGE = 0.05
 _MOST_MISSES = 0.04
-"""On random tokens, where many are nearly best. t5-small misses 2% there, and under 0.05% in translations."""
+"""On random tokens. t5-small misses 1.4% there, and under 0.1% in translations."""
 
 
 class Screen(nn.Module):
@@ -46,7 +46,10 @@ class Screen(nn.Module):
 
 
 def _sample_states(network: Network) -> Tensor:
-    """On random tokens, which serve nearly as well as text, and need no language. Low ids are the common ones."""
+    """On random tokens, which serve nearly as well as text, and need no language. Low ids are the common ones.
+
+    Every other target copies its source, so that the model is also seen being sure of rare tokens.
+    """
     chance, encoder, step = torch.Generator().manual_seed(0), network.encoder, network.step
     source, target = (
         (len(stack.embedding) ** torch.rand(_SENTENCES, _LENGTH, generator=chance))
@@ -54,6 +57,7 @@ def _sample_states(network: Network) -> Tensor:
         .clip(max=len(stack.embedding) - 1)
         for stack in (encoder.stack, step.stack)
     )
+    target[::2, 1:] = source[::2, :-1].clip(max=len(step.stack.embedding) - 1)
     cross = encoder(source, padding := torch.zeros(_SENTENCES, 1, 1, _LENGTH))
     distances = torch.from_numpy(chain(_LENGTH)).expand(_SENTENCES, -1, -1)
     return step.read(target, distances, padding, cross, [cross[1][:, :, :0]] * len(cross))[1].flatten(0, 1)

@@ -7,7 +7,7 @@ from typing import Literal
 
 type Precision = Literal["int8", "fp32", "bf16"]
 
-GRAPH_VERSION = 5
+GRAPH_VERSION = 6
 """Raise it when the graphs change, so that cached conversions are made again."""
 MAX_TOKENS = 512
 TOP = 9
