@@ -1,16 +1,23 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
-from conftest import MODEL
+from conftest import EN_DE, MODEL, decode
 from test_models import SOURCES
+from tiny import PAIRS
 from transformers import MarianConfig, MarianMTModel
 
 from engine.models.catalogue import load_network
-from engine.models.export import write_graph
-from engine.models.graphs import session
+from engine.models.checkpoint import Checkpoint
+from engine.models.export import export, write_graph
+from engine.models.graphs import GraphRunner, session
 from engine.models.quantise import for_few_rows, for_many_rows
+from engine.models.runtime import Model
 from engine.models.screen import Screen, fitted_screen
+from engine.models.spec import ModelSpec
 from engine.models.standard import from_transformers
+from engine.models.tokenisers import marian
 
 
 def test_int8_ranks_tokens_as_the_whole_output_layer_would(model):
@@ -39,6 +46,18 @@ def test_a_screen_keeps_the_bias_in_each_int8_form(tmp_path, product):
     write_graph(screen, path, {path: product}, args=(states,), input_names=["states"])
     best = session(path, 1).run(None, {"states": states.numpy()})[2][..., 0]
     assert best.tolist() == head(states).argmax(-1).tolist()
+
+
+def test_marian_translates_through_a_screen(tiny_model, tmp_path, monkeypatch):
+    """Its output layer has a bias, which T5's lacks. A tiny vocabulary would go without a screen."""
+    monkeypatch.setattr("engine.models.screen._LEAST_VOCABULARY", 0)
+    checkpoint = Checkpoint("marian", Path(tiny_model("marian")))
+    export(checkpoint, tmp_path, "int8", print)
+    assert b"ScatterElements" in (tmp_path / "step.onnx").read_bytes()
+    runner, vocabulary = GraphRunner(tmp_path, 1), marian(checkpoint, EN_DE)
+    model = Model("marian", ModelSpec.read(tmp_path), vocabulary, runner.encode, runner.step)
+    sources, targets = zip(*PAIRS[:3], strict=True)
+    assert tuple(vocabulary.text(found.tokens) for found in decode(model, sources)) == targets
 
 
 @torch.no_grad()
