@@ -23,7 +23,7 @@ def run(arguments, path):
 
 if __name__ == "__main__":
     options = parser(__doc__)
-    options.add_argument("--documents", choices=["all", "eight", "three"], default="all")
+    options.add_argument("--documents", choices=["all", "eight", "twelve", "three"], default="all")
     arguments = options.parse_args()
     show("Memory", "BLEU change", "Drafts changed")
     for result in in_parallel(partial(run, arguments), documents(arguments.data, arguments.documents)):

@@ -198,6 +198,8 @@ def test_no_character_is_lost_in_what_is_learnt(translator):
     text = translator.translate("Note: grease the motor daily.").text
     assert text.startswith("Hinweis\u00a0→ ")
     assert {"Motor", "Ventil", "Filter"} & set(words(text)) == {"Motor"}
+    for part in ("engine", "pump", "gear"):
+        assert not {"Ventil", "Filter"} & set(words(translator.translate(f"Note: grease the {part} daily.").text))
 
 
 def test_one_source_with_two_meanings(translator):

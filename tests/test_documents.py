@@ -5,7 +5,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 from samples import body_of, docx, sdlxliff, xliff1, xliff2
 
@@ -119,6 +119,7 @@ def test_any_text_and_codes_come_back(name, order, parts, confirmed):
 @PROPERTY
 @given(st.tuples(*[TEXT] * 3))
 def test_any_text_comes_back_from_one_language_formats(parts):
+    assume(not re.search(r"</?(1|[biusBIUS])>|\\[hN]|\{\\", "".join(parts)))  # typed, these are codes
     text = "x{}<1>y{}</1>{}z".format(*parts)
     opened = document("a.docx", docx(["One ", ("b", "two"), " three"]))
     (paragraph,) = document("b.docx", saved(opened, text))._paragraphs

@@ -326,6 +326,7 @@ async def test_the_start_screen_opens_a_new_job_and_a_recent_one(monkeypatch, tm
     Path("cut.xlf").write_text("<xliff>\n<file>")
     async with using(Workbench()) as user:
         await user.sees("letter.txt")
+        await user.sees("palette")  # the footer is drawn last
         check_snapshot("start", user.screen)
         await user.press("down", "enter")
         await user.sees("the XML is cut off")

@@ -1,11 +1,12 @@
 """Memories and glossaries in and out, checks and counts."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 from conftest import EN_DE
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 from samples import tmx, xliff1
 
@@ -74,6 +75,7 @@ TEXT = st.text(
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.tuples(TEXT, TEXT, TEXT))
 def test_any_text_and_codes_come_back_from_tmx(parts):
+    assume(not re.search(r"</?(br)?[123]/?>", "".join(parts)))  # the numbers of its own codes
     source, target = "a{}<1>{}</1><2/><br3/>{}z".format(*parts), "<br3/>{}<2/>{}<1>{}</1>".format(*parts)
     entry = Entry(source, target, context=Context("key", 1), id=1, kind=Kind.CONFIRMED, job=None, recorded=None)
     Path("a.tmx").write_bytes("".join(tmx_format.lines([entry], EN_DE)).encode())

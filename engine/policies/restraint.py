@@ -6,7 +6,7 @@ from os.path import commonprefix
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
+from engine.arrays import Bools, Floats, Records
 from engine.memory.passages import Standing
 from engine.policies.base import Query
 from engine.policies.evidence import Evidence
@@ -68,9 +68,11 @@ def _is_backed(query: Query, prior: Prior, row: int, candidate: int) -> bool:
         return bool((evidence.refused[row, 0] & (similarity > _ALIKE)).any())  # a remembered error, and no more
     source = query.batch.sources[query.sentences[row]].text_tokens
     is_anchored = (records["anchor"][:, None] == source).any(1) & (records["standing"] != Standing.SLIP)
+    if _fills_a_slot(records, similarity, is_anchored, votes):
+        return False
     if votes[is_anchored & ((similarity > _ALIKE) | (fit > _SAME_PHRASE))].sum() > 0.3 * total:
         return True
-    if votes[records["entry"] == records["entry"][votes.argmax()]].sum() < _LONE_VOICE * total:
+    if _is_habit(records, votes):
         return bool(prior.is_familiar[row] or votes[is_anchored].sum() > 0.7 * total)
     if prior.is_familiar[row] and _is_same_spot(query, evidence, row, int(votes.argmax())):
         return True
@@ -81,6 +83,23 @@ def _is_backed(query: Query, prior: Prior, row: int, candidate: int) -> bool:
     own, stored = (spell([*previous, token])[-1] for token in evidence.candidates[row, [0, candidate]].tolist())
     is_lexical = is_anchored & (records["standing"] == Standing.LEXICAL)
     return bool(votes[is_lexical].sum() > 0.3 * total) and not _differ_in_ending(own, stored)
+
+
+def _fills_a_slot(records: Records, similarity: Floats, is_anchored: Bools, votes: Floats) -> bool:
+    """Variants of this sentence differ here with their sources, and the voter's is no closer than a rival's.
+
+    Its word then stands for something that this source lacks, whatever attention tied it to.
+    """
+    voter = records[best := votes.argmax()]
+    if voter["standing"] != Standing.LEXICAL or similarity[best] <= _ALIKE or _is_habit(records, votes):
+        return False
+    is_rival = (records["history"][:, :2] == voter["history"][:2]).all(1) & (records["token"] != voter["token"])
+    is_rival &= (records["standing"] == Standing.LEXICAL) & ~is_anchored
+    return bool((is_rival & (similarity >= similarity[best])).any())
+
+
+def _is_habit(records: Records, votes: Floats) -> bool:
+    return bool(votes[records["entry"] == records["entry"][votes.argmax()]].sum() < _LONE_VOICE * votes.sum())
 
 
 def _is_same_spot(query: Query, evidence: Evidence, row: int, neighbour: int) -> bool:

@@ -63,8 +63,8 @@ class Codes:
         self._tokens: dict[tuple[Edge, Hashable], str] = {}
         self._is_lenient = is_lenient
         text = "".join(piece for piece in (*source, *target) if isinstance(piece, str))
-        taken = {int(token.strip("</br>")[:9]) for token in TOKEN.findall(text)}  # by text that looks like a token
-        self._numbers = (number for number in count(1) if number not in taken)
+        taken = {token.strip("</br>") for token in TOKEN.findall(text)}  # by text that looks like a token
+        self._numbers = (number for number in count(1) if str(number) not in taken)
         self.source = self._text(source)
         self._required = list(self._codes)
         self.target = self._text(target)

@@ -15,7 +15,7 @@ from workbench.formats.inline import TOKEN, Code, Codes, Edge, Piece
 
 _TIME = r"(\d{1,3}):(\d\d?):(\d\d?)[,.](\d{1,3})"
 _TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}(?:\s.*)?")
-_TAG = re.compile(r"<(/?)([biu]|s|font)(?:\s[^<>]*)?>|\{\\[^{}]*\}|\\[hN]", re.IGNORECASE)
+_TAG = re.compile(r"<(/?)([biu]|s|font)(?:\s[^<>]*)?>|\{\\[^{}]*\}|\\(?-i:[hN])", re.IGNORECASE)
 _ENDED = re.compile(r"[.!?…:♪)\]。？！][\"”’»]?$")
 _SPEAKER = ("-", "–", "♪", "[", "(")
 _PAUSE, _MOST_CUES, _WIDTH = 2.5, 4, 42
