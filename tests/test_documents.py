@@ -119,13 +119,14 @@ def test_any_text_and_codes_come_back(name, order, parts, confirmed):
 @PROPERTY
 @given(st.tuples(*[TEXT] * 3))
 def test_any_text_comes_back_from_one_language_formats(parts):
-    assume(not re.search(r"</?(1|[biusBIUS])>|\\[hN]|\{\\", "".join(parts)))  # typed, these are codes
+    assume(not re.search("</?1>", "".join(parts)))  # typed, this is its own code
     text = "x{}<1>y{}</1>{}z".format(*parts)
     opened = document("a.docx", docx(["One ", ("b", "two"), " three"]))
     (paragraph,) = document("b.docx", saved(opened, text))._paragraphs
     assert paragraph.text == "x{}y{}{}z".format(*parts)
     assert "".join(atom.text for atom in paragraph.atoms if atom.style.look) == "y" + parts[1]
     assert saved(document("a.txt", "One\n"), text).decode() == text + "\n"
+    assume(not re.search(r"</?[biusBIUS]>|\\[hN]|\{\\", "".join(parts)))  # codes in subtitles alone
     (cue,) = document(
         "b.srt", saved(document("a.srt", "1\n00:00:01,000 --> 00:00:02,000\nOne <i>two</i>\n"), text)
     ).segments
