@@ -131,6 +131,15 @@ async def test_odd_text_stays_text_and_a_lost_placeholder_warns():
     assert Path("odd.en-de.tsv.orig").read_text() == f"{source}\tx\x1b\u2028y\n"
 
 
+async def test_a_warning_outlasts_the_opening_of_the_memory():
+    async with editing("Saved %s\n", model="none", hold=(hold := threading.Event())) as user:
+        await user.press(*"Gesichert", "enter")
+        await user.sees("but: The target lacks %s")
+        hold.set()
+        await user.sees("no model")
+        assert "but: The target lacks %s" in user.screen
+
+
 async def test_a_file_that_changed_is_not_overwritten_unasked():
     async with editing("Yes\n", name="a.en-de.tsv", model="none") as user:
         with pytest.raises(InputError, match="open in another Emenda"):

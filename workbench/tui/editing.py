@@ -90,6 +90,7 @@ class EditingScreen(Screen[None]):
         self.draft: str | None = None
         self.new_terms: list[Term] = []
         self._errands_done: set[str] = set()
+        self._shows_an_answer = False
         self._retry: Timer | None = None
         self._background: set[asyncio.Task[None]] = set()
 
@@ -119,6 +120,7 @@ class EditingScreen(Screen[None]):
         return self.desk.segments[self.index]
 
     def say(self, text: str, is_problem: bool = False) -> None:
+        self._shows_an_answer = bool(text)
         if (is_long := len(text) > self.size.width - 2) != self._status.has_class("-long"):
             self._status.set_class(is_long, "-long")
         self._status.update(Content.styled(one_line(text), "bold $text-error" * is_problem), layout=is_long)
@@ -163,6 +165,7 @@ class EditingScreen(Screen[None]):
 
     def on_progressed(self, event: Progressed) -> None:
         getattr(self.app.screen, "say", self.say)(event.text)
+        self._shows_an_answer = False
 
     async def _await_opening(self) -> None:
         try:
@@ -171,7 +174,8 @@ class EditingScreen(Screen[None]):
             self.post_message(self.Closed(explain(error), is_failure=True))
             return
         await self.name_engine()
-        self.say("Correct the draft and press Enter. F1 lists the keys.")
+        if not self._shows_an_answer:  # the translator may be at work already
+            self.say("Correct the draft and press Enter. F1 lists the keys.")
         await self.checker.load_terms()
         await self.checker.load_speller()
 
