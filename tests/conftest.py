@@ -26,6 +26,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes():
+    """Each worker has one core. More threads would spin on the core that the other worker needs."""
+    os.environ.update(OMP_NUM_THREADS="1", ORT_INTRA_OP_NUM_THREADS="1")
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """No test meets the user's memories. Converted models are shared, through the usual cache."""
@@ -44,8 +50,11 @@ def model():
 
 @pytest.fixture
 def tiny_cache(tmp_path_factory, monkeypatch, model):
-    """Conversions of throwaway models stay out of the user's cache."""
+    """Throwaway models stay out of the user's cache. They are converted here, since a child would import torch anew."""
+    from engine.models.export import export
+
     monkeypatch.setenv("EMENDA_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
+    monkeypatch.setattr("engine.models.conversion._run_converter", lambda *given: export(*given[:3], print))
 
 
 @pytest.fixture

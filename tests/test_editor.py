@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import pexpect
@@ -155,7 +156,8 @@ async def test_a_file_that_changed_is_not_overwritten_unasked():
 def test_typing_and_confirmations_outlive_the_program(blow):
     Path("job.en-de.txt").write_text(SHOP)
     arguments = ["-m", "workbench", "edit", "job.en-de.txt", "--memory", "acme", "--model", "none"]
-    with pexpect.spawn(sys.executable, arguments, encoding="utf-8", dimensions=(24, 80)) as editor:
+    heed = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)  # under nohup it would be ignored
+    with pexpect.spawn(sys.executable, arguments, encoding="utf-8", dimensions=(24, 80), preexec_fn=heed) as editor:
         editor.expect("Correct the draft")
         editor.send("Um neun.\rDas Fenster bitte")
         editor.expect("Fenster bitte")

@@ -14,6 +14,7 @@ from engine.decoding.growth import Growth
 from engine.errors import Cancelled, ModelError
 from engine.languages import LanguagePair
 from engine.models.catalogue import load_model
+from engine.models.conversion import _run_converter
 from engine.models.runtime import Decoder, chain
 from engine.policies.base import Settings
 from workbench.formats import datastore
@@ -151,6 +152,7 @@ def test_marian_learns_in_int8_and_takes_over_a_memory(marian, translator):
 
 def test_an_interrupted_conversion_leaves_nothing(marian, tmp_path, monkeypatch):
     monkeypatch.setenv("EMENDA_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("engine.models.conversion._run_converter", _run_converter)
 
     def cancel(task, done, total):
         if "decoder" in task:
