@@ -13,11 +13,16 @@ _GROUPING = r"[.,'’\s]"
 _CLOCK = regex.compile(r"(?::\d\d)?\s?[ap]\.?m\b", regex.IGNORECASE)
 _CURRENCY = regex.compile(r"(?:\p{Sc}|\b(?:EUR|USD|GBP|CHF|CAD))\s?$")
 _UNIT = regex.compile(r"[\s-]?(\p{L}+|[%‰°\p{Sc}])")
+_RANGE_END = regex.compile(r"\s?(?:[–-]|to|or|and)\s?\d+(?:[.,]\d+)*")
 _OTHER_UNITS = "% ‰ ° iu mcg µg percent per million billion trillion times fold euro euros eur usd dollars"
 _LABELLED = regex.compile(
     r"(?:(?<=\w )\p{Lu}\p{Ll}+|(?i:\b(?:section|chapter|article|paragraph|clause|point|item|version|release|figure|fig"
     r"|table|step|annex|rule|no)s?\.?)|§)\s?(?:\d[\d.]*(?:,|\s\p{Ll}{1,3}|\s?[–-])\s?)*$"
 )
+_CITED = regex.compile(r"(?i)(?:(?:section|chapter|\barticle|paragraph|clause)s?|§)\s?$")
+"""What follows such a number is no unit: "Article 3.1 second sentence"."""
+_NO_UNITS = "in a at of to us"
+"""CLDR has them, as in "{0} of mercury", but after a number they are nearly always just words."""
 _SPELT_UP_TO = 12
 
 
@@ -47,7 +52,7 @@ def _units(language: str) -> frozenset[str]:
         if isinstance(pattern, str)
     )
     names = {unit[1].casefold() for pattern in patterns if (unit := _UNIT.match(pattern.removeprefix("{0}")))}
-    return frozenset(names - {"in", "a", "at"} | set(_OTHER_UNITS.casefold().split()))
+    return frozenset(names - set(_NO_UNITS.split()) | set(_OTHER_UNITS.casefold().split()))
 
 
 def digits(number: str) -> str:
@@ -74,8 +79,9 @@ def _is_quantity(number: regex.Match[str], groups: list[str], language: str) -> 
     text = number.string
     if len(groups) > 1 or _CURRENCY.search(text, max(number.start() - 5, 0), number.start()):
         return True
-    unit = _UNIT.match(text, number.end())
-    if number.start() == 0 and unit and unit[1].istitle():
+    unit = _UNIT.match(text, end.end() if (end := _RANGE_END.match(text, number.end())) else number.end())
+    is_heading = number.start() == 0 and unit and unit[1].istitle()
+    if is_heading or _CITED.search(text, max(number.start() - 15, 0), number.start()):
         return False
     return groups == ["0"] or bool(unit and unit[1].casefold() in _units(language.partition("-")[0]))
 
