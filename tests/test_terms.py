@@ -84,6 +84,19 @@ def test_a_noun_without_an_article_makes_a_term(translator, source, draft, targe
     assert term[1] in translator.translate(f"Yesterday we paid for the {term[0]} in cash.").text
 
 
+@pytest.mark.parametrize(
+    ("source", "draft", "target", "learnt"),
+    [
+        ("Call the cancer centre.", "Rufen Sie die Klinik an.", "Rufen Sie das Krebs-Zentrum an.", ["cancer centre"]),
+        ("Check the file size.", "Prüfen Sie die Länge.", "Prüfen Sie die Datei-Größe.", ["file size"]),
+        ("In fact, it is cold.", "In der Tat ist es kalt.", "Eigentlich ist es kalt.", []),
+    ],
+)
+def test_a_term_has_all_of_its_source_and_is_a_noun(translator, source, draft, target, learnt):
+    translator.learn(source, target, draft=draft)
+    assert [ours for ours, _ in terms(translator)] == learnt
+
+
 def test_terms_in_french():
     with Translator.open("fr.db", source="en", target="fr", model=MODEL) as translator:
         correct(translator, "Close the dashboard.", "Fermez la console.")

@@ -111,32 +111,37 @@ class Correction:
         """The source words that a target word translates, and all the target words that translate those."""
         alignment = self._alignment
         content = np.array([is_content(self._shown[slice(*span)], self._source_language) for span in alignment.source])
+        if self._words[word][0].lower() in grammar(self._language).article_forms:
+            return None
         if not content.any() or (links := alignment.links * content)[word].max() < 0.35:
             return None
         # A compound translates each source word that has no better translation: "solution for injection".
         is_claimed = np.array(self._content)[links[self._content].argmax(0)] == word
-        sources = sorted({int(links[word].argmax()), *np.flatnonzero(is_claimed & (links[word] > 0.1)).tolist()})
-        ours, theirs = [sources[0], sources[-1]], [word] * 2
-        if content[ours[0] : ours[1] + 1].sum() > len(sources) or not _PHRASE.fullmatch(
-            self._shown, alignment.source[ours[0]][0], alignment.source[ours[1]][1]
-        ):
-            return None
-        linkers = grammar(self._language).linkers.split()
+        sources = {int(links[word].argmax()), *np.flatnonzero(is_claimed & (links[word] > 0.1)).tolist()}
+        first, last = self._run_around(word, links[:, min(sources) : max(sources) + 1].sum(1))
+        # Each part of a hyphened word brings its own source: "USB-Stick" stands for "USB key", and not for any key.
+        sources.update(int(links[i].argmax()) for i in self._content if first <= i <= last)
+        theirs = alignment.target[first][0], alignment.target[last][1]
+        if alignment.swallows_modifier(theirs, min(sources)) and content[min(sources) - 1]:
+            sources.add(min(sources) - 1)
+        low, high = min(sources), max(sources)
+        ours = alignment.source[low][0], alignment.source[high][1]
+        is_phrase = content[low : high + 1].sum() <= len(sources) and _PHRASE.fullmatch(self._shown, *ours)
+        return (ours, theirs) if is_phrase and max(high - low, last - first) < _MOST_WORDS else None
+
+    def _run_around(self, word: int, shares: Floats) -> list[int]:
+        """The first and the last word of its phrase. `shares` tells how far each word has the same source."""
+        rules, ends = grammar(self._language), [word] * 2
         for side, step in ((0, -1), (1, 1)):
-            j = theirs[side]
-            while _are_joined(alignment.target, self._text, j, j + step):
+            j = word
+            while _are_joined(self._alignment.target, self._text, j, j + step):
                 left, j = min(j, j + step), j + step
-                is_hyphened = self._text[self._words[left].end()] == "-"
-                if is_hyphened or (j in self._content and links[j, ours[0] : ours[1] + 1].sum() > 0.6):
-                    theirs[side] = j
-                elif self._words[j][0].lower() not in linkers:
+                is_hyphened, spelt = self._text[self._words[left].end()] == "-", self._words[j][0].lower()
+                if is_hyphened or (j in self._content and spelt not in rules.article_forms and shares[j] > 0.6):
+                    ends[side] = j
+                elif spelt not in rules.linkers.split():
                     break
-        if max(ours[1] - ours[0], theirs[1] - theirs[0]) >= _MOST_WORDS:
-            return None
-        return (
-            (alignment.source[ours[0]][0], alignment.source[ours[1]][1]),
-            (alignment.target[theirs[0]][0], alignment.target[theirs[1]][1]),
-        )
+        return ends
 
     def _is_term(self, ours: Span, theirs: Span) -> bool:
         """A noun, well spelt, put in place of another in a sentence that otherwise largely stood."""

@@ -4,7 +4,7 @@ A language without a row here still gets its glossary terms, uninflected, and le
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import regex
 
@@ -24,7 +24,11 @@ class Grammar:
     linkers: str = ""
     """Function words that may stand inside a term."""
 
-    @property
+    @cached_property
+    def article_forms(self) -> set[str]:
+        return {form for family in self.families for form in family}
+
+    @cached_property
     def families(self) -> list[list[str]]:
         return [[form.strip() for form in family.split(",")] for family in self.articles.split(";") if family]
 
@@ -74,6 +78,12 @@ _ENGLISH_AUXILIARY = r" (?:is|was|has|does|must|may|can|cannot|could|will|should
 _ENGLISH_CLAUSE_START = r"(?:^|[,;:(]|\b(?:if|when|while|because|until|unless|once|after|before))\s*$"
 _ENGLISH_FRONTED = r"\w+ing|below|above|here|today|next|none|neither|either|(?:any|every|some|no)(?:one|body)|whatever"
 """These also stand before a verb, and name no thing: "Below is a list"."""
+_ENGLISH_PREPOSITIONS = r"under|within|without|between|against|during|upon|across|among|towards?|via|per|above|below"
+"""Those too rare to count as function words."""
+_GERMAN_OTHER_CAPITAL = regex.compile(
+    r"(?:Ihnen|Ihre?[mnrs]?)\b|(?<=^[\W\d]*|[.!?:] )\w+(?:(?:lich|mals|falls|erweise)\b|e[mnrs]? \p{Lu}\p{Ll}{2})"
+)
+"""A polite pronoun, or an adverb, adjective or verb that opens a sentence."""
 _OTHER = Grammar(endings="")
 
 
@@ -98,7 +108,8 @@ def is_noun_phrase(text: str, span: tuple[int, int], language: str) -> bool:
     """By its capital in German, and elsewhere by the words around it. True where the language is not known."""
     rules, words = grammar(language), WORD.findall(text[slice(*span)])
     if rules.capitalises_nouns:
-        return words[-1][0].isupper() and all(word[0].islower() for word in text[slice(*span)].split()[:-1])
+        is_capital = words[-1][0].isupper() and all(word[0].islower() for word in text[slice(*span)].split()[:-1])
+        return is_capital and not _GERMAN_OTHER_CAPITAL.match(text, span[0])
     if language == "en":
         return _is_english_noun_phrase(text[: span[0]], words, text[span[1] :])
     before = WORD.findall(text[: span[0]].lower())[-1:]
@@ -109,7 +120,11 @@ def is_noun_phrase(text: str, span: tuple[int, int], language: str) -> bool:
 def _is_english_noun_phrase(before: str, words: list[str], after: str) -> bool:
     """It follows a determiner or a preposition, perhaps with modifiers between, or does without one."""
     following = regex.match(r"[ -](\w+)", after)
-    if regex.search(r"(?:[^e]ed|[^pbo]ly)$", words[-1]) or (following and after[0] == "-"):
+    if regex.search(rf"(?:[^e]ed|[^pbo]ly|^(?:{_ENGLISH_PREPOSITIONS}))$", words[-1]) or (
+        following and after[0] == "-"
+    ):
+        return False
+    if regex.search(r"\b(?:shall|must|may|cannot|could|should)(?: not)? $", before):
         return False
     if not {"of", "for"}.isdisjoint(words[1:-1]) or _needs_no_article(before, words[-1], after):
         return True

@@ -118,9 +118,10 @@ class Placer:
     def _is_in_compound(self, alignment: Alignment, gap: Span) -> bool:
         """The gap also translates a word beside the term, which would be lost with it."""
         inside = np.array([gap[0] <= start < gap[1] for start, _ in alignment.target])
-        links = alignment.links
+        links, start = alignment.links, self.occurrence.span[0]
         return any(
-            links[inside, i].max() > 0.15 and links[inside, i].max() > links[~inside, i].max(initial=0)
+            links[inside, i].max() > max(0.15, links[~inside, i].max(initial=0))
+            or (self._is_learnt and alignment.source[i][1] < start and alignment.swallows_modifier(gap, i + 1))
             for i in self._neighbours(alignment)
         )
 

@@ -45,6 +45,17 @@ class Alignment:
         share: Floats = self.links[:, inside].sum(1)
         return share
 
+    def swallows_modifier(self, compound: Span, head: int) -> bool:
+        """Whether these target words also translate the source word before `head`.
+
+        They are long enough for both, and no other word translates it.
+        """
+        if not head or self.source[head - 1][1] + 1 != self.source[head][0]:
+            return False
+        outside = [not compound[0] <= start < compound[1] for start, _ in self.target]
+        is_long = compound[1] - compound[0] >= self.source[head][1] - self.source[head - 1][0] - 1
+        return is_long and head - 1 not in self.links[outside].argmax(1)
+
     def counterpart(self, span: Span, within: list[Span] | None = None) -> Span | None:
         """The run of target words, inside one of the stretches `within`, that best translates a source stretch."""
         share = self.share(span)
