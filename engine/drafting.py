@@ -1,8 +1,10 @@
 """From segments to drafts: sentence by sentence, tried again where doubtful, with terms and tags in place."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from engine.decoding.retries import Retry, Way, other_ways
 from engine.decoding.search import Prefix, search
 from engine.draft import Draft
 from engine.encoding import sentences_of
@@ -17,7 +19,7 @@ from engine.terms.termbase import Termbase
 from engine.text.assembly import assemble
 from engine.text.attempt import Attempt
 from engine.text.doubts import GRAVITY, Doubt, doubts
-from engine.text.pairing import fitted, halves
+from engine.text.pairing import fitted
 from engine.text.plain import Plain
 from engine.text.sentence import Sentence
 from engine.text.typed import Typed
@@ -27,7 +29,6 @@ _LONG = 160
 _BATCH_TOKENS, _MOST_ROWS = 1500, 48
 _MANY = 20
 """Rows from which a batch for each core is quicker than one for all."""
-_CAREFUL_BEAM = 4
 
 
 @dataclass
@@ -69,7 +70,7 @@ class Drafter:
         batches = like_lengths([len(each.source.tokens) for each in sentences], _BATCH_TOKENS // self.beam, rows)
 
         def work(batch: list[int]) -> list[_Outcome]:
-            return [drafter._steer(drafter._settle(each)) for each in drafter._attempts([sentences[i] for i in batch])]
+            return list(map(drafter._steer, drafter._settle(drafter._attempts([sentences[i] for i in batch]))))
 
         for i, outcome in in_streams(work, list(batches), streams):
             outcomes[i] = outcome
@@ -95,47 +96,41 @@ class Drafter:
             self.batch([typed.sentence]), self.policy, self.beam, Prefix(tokens, unspelt, earlier=earlier)
         )
         first = _Outcome([Attempt(typed.sentence, found, typed=len(words + unspelt) + bool(words))])
-        later = [self._settle(attempt) for sentence in typed.later for attempt in self._attempts([sentence])]
+        later = [outcome for sentence in typed.later for outcome in self._settle(self._attempts([sentence]))]
         return self._assemble(segment, list(map(self._steer, [first, *later])), typed)
 
     def sentences(self, segment: Plain) -> list[Sentence]:
-        most = min(_LONG, self.model.spec.max_tokens // 2)
+        most = min(self.model.vocabulary.cutoff or _LONG, self.model.spec.max_tokens // 2)
         found = (part for sentence in sentences_of(self.model, self.pair, segment) for part in fitted(sentence, most))
         return [sentence for sentence in found if sentence.source.words.any()]
 
     def batch(self, sentences: Sequence[Sentence]) -> Batch:
         return self.policy.batch(self.model, self.datastore, [sentence.source for sentence in sentences])
 
-    def _attempts(self, sentences: Sequence[Sentence], beam: int = 1) -> list[Attempt]:
-        found = search(self.batch(sentences), self.policy, max(beam, self.beam))
+    def _attempts(self, sentences: Sequence[Sentence], beam: int = 1, prefix: Prefix = Prefix()) -> list[Attempt]:
+        found = search(self.batch(sentences), self.policy, max(beam, self.beam), prefix)
         return [Attempt(*each) for each in zip(sentences, found, strict=True)]
 
-    def _other_ways(self, first: Attempt, seen: set[Doubt]) -> Iterator[list[Attempt]]:
-        sentence, tokens = first.sentence, first.hypothesis.tokens
-        is_lacking = bool(seen & {Doubt.INCOMPLETE, Doubt.NUMBER, Doubt.CODE})
-        if is_lacking and first.stopped_early:
-            (longer,) = search(self.batch([sentence]), self.policy, self.beam, Prefix(tokens[:-1], " "))
-            yield [Attempt(sentence, longer)]
-        if Doubt.CODE in seen or (Doubt.UNTRANSLATED in seen and sentence.required):
-            sentence = replace(sentence, cautious=True)
-            yield self._attempts([sentence])
-        if seen & {Doubt.UNRELATED, Doubt.UNTRANSLATED}:
-            sentence = replace(sentence, quoted=True)
-        if seen != {Doubt.CHARACTER}:
-            yield self._attempts([sentence], _CAREFUL_BEAM)
-        if is_lacking and len(parts := halves(sentence)) > 1:
-            yield self._attempts(parts)
+    def _tried(self, ways: Sequence[Way]) -> list[list[Attempt]]:
+        """Ways of one kind. Together they take little longer than the longest would alone."""
+        if ways[0].prefix != Prefix():  # a search takes one prefix
+            return [self._attempts(way.sentences, way.beam, way.prefix) for way in ways]
+        attempts = iter(self._attempts([sentence for way in ways for sentence in way.sentences], ways[0].beam))
+        return [[next(attempts) for _ in way.sentences] for way in ways]
 
-    def _settle(self, attempt: Attempt) -> _Outcome:
-        """The first way without doubts, or else the least doubtful."""
-        best = _Outcome([attempt])
-        # A memory that left the first try alone stays out of the others, or it would change text that it does not know.
-        is_adapted = any(choice.overrules_model for choice in attempt.hypothesis.choices)
-        drafter = self if is_adapted or not best.doubts else replace(self, policy=Policy(self.policy.settings))
-        for attempts in drafter._other_ways(attempt, set(best.doubts)) if best.doubts else ():
-            best = min(best, _Outcome(attempts), key=lambda outcome: outcome.gravity)
-            if not best.doubts:
-                break
+    def _settle(self, attempts: Sequence[Attempt]) -> list[_Outcome]:
+        """For each, the first way without doubts, or else the least doubtful."""
+        best = [_Outcome([attempt]) for attempt in attempts]
+        groups = defaultdict[tuple[Retry, bool], dict[int, Way]](dict)
+        for i, attempt in enumerate(attempts):
+            for retry, way in other_ways(attempt, set(best[i].doubts)).items():
+                groups[retry, any(choice.overrules_model for choice in attempt.hypothesis.choices)][i] = way
+        for (_, is_adapted), group in sorted(groups.items()):
+            # A memory that left the first try alone stays out of the rest, or it would change text it does not know.
+            drafter = self if is_adapted else replace(self, policy=Policy(self.policy.settings))
+            if ways := {i: way for i, way in group.items() if best[i].doubts}:
+                for i, tried in zip(ways, drafter._tried(list(ways.values())), strict=True):
+                    best[i] = min(best[i], _Outcome(tried), key=lambda outcome: outcome.gravity)
         return best
 
     def _steer(self, outcome: _Outcome) -> _Outcome:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from itertools import product
 
 import pytest
-from conftest import correct
+from conftest import MODEL, correct
 
 from engine import Context, Pair, Translator
 from engine.errors import StorageError
@@ -147,6 +147,37 @@ def test_a_very_long_sentence_is_translated_whole(plain):
     clauses = [f"the technician shall inspect the pump in hall {n} before the end of the week" for n in range(101, 141)]
     text = plain.translate(", and ".join(clauses) + ".").text
     assert re.findall(r"\d+", text) == [str(n) for n in range(101, 141)]
+
+
+@pytest.mark.parametrize(("language", "count", "last"), [("de", 6, "Sonntag"), ("fr", 5, "dimanche")])
+def test_a_translation_that_outgrows_the_model_is_finished(language, count, last):
+    """The source fits, but its translation is longer than T5 will write."""
+    parts = ["hoses", "valves", "gaskets", "filters", "bearings", "sensors"][:count]
+    source = ", ".join(f"the {part} are thoroughly inspected and then lubricated by our staff" for part in parts)
+    with Translator.open("m.db", source="en", target=language, model=MODEL) as translator:
+        draft = translator.translate(f"{source}, and the shop is closed on Sunday.")
+    assert last in draft.text[-30:]
+    assert draft.text.index(".") == len(draft.text) - 1
+
+
+@pytest.mark.parametrize(
+    ("source", "pattern"),
+    [
+        ("if you are allergic to milk,", "wenn .*,"),
+        ("you can close the window;", "Sie .*;"),
+        ("water and bread", "Wasser.*"),
+    ],
+)
+def test_a_clause_stays_a_clause(plain, source, pattern):
+    assert re.fullmatch(pattern, plain.translate(source).text)
+
+
+def test_a_learnt_word_may_end_in_a_letter_that_the_model_lacks(translator):
+    correct(translator, "The tax offices check the data.", "Die FÄ prüfen die Daten.")
+    correct(translator, "He wrote to the tax offices.", "Er schrieb an die FÄ.")
+    correct(translator, "The data are kept in the tax offices.", "Die Daten liegen in den FÄ.")
+    text = translator.translate("The forms will be carefully checked in the tax offices.").text
+    assert re.search(r"den FÄ( [^\W\d]+)+\.$", text), text
 
 
 @pytest.mark.parametrize("source", ["The kettle is hot.", "The room is clean.", "Breakfast is late."])

@@ -1,10 +1,12 @@
 """SentencePiece vocabularies, in which a token carries the space before it."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
+from string import ascii_letters
 
 import numpy as np
 from sentencepiece import SentencePieceProcessor
@@ -77,13 +79,28 @@ class PieceVocabulary(Vocabulary):
     def write(self, text: str) -> list[int]:
         pieces = self.target.cut(text)
         if "▁" not in text and "".join(pieces) == "▁" + text.replace(" ", "▁"):
-            return self._known(pieces)
+            return self._with_plain_endings(self._known(pieces))
         tokens: list[int] = []
         for gap, word in _WORDS.findall(text and " " + text):
             first, *rest = self._write_word(word)
             if gap != " ":
                 first = after_gap(first, gap) if first < LITERAL else LITERAL + ord(gap)
             tokens += [first, *rest]
+        return self._with_plain_endings(tokens)
+
+    def _with_plain_endings(self, tokens: list[int]) -> list[int]:
+        """A literal that ends a word is read without its accent. After "F<unk>", a model would go on with the word."""
+        if max(tokens, default=0) >= LITERAL:
+            spelt = ["", *self.spell(tokens), ""]
+            for i, (before, own, after) in enumerate(zip(spelt, spelt[1:], spelt[2:], strict=False)):
+                letter = unicodedata.normalize("NFD", own)[:1]
+                if (
+                    tokens[i] >= LITERAL
+                    and letter in ascii_letters
+                    and before[-1:].isalpha()
+                    and not after[:1].isalpha()
+                ):
+                    tokens[i] += (ord(letter) - 1) * LITERAL
         return tokens
 
     def _write_word(self, word: str) -> list[int]:

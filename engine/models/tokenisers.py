@@ -1,6 +1,7 @@
 """Each architecture's vocabulary, and the languages that it serves. None of this needs torch."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from engine.errors import ModelError
@@ -10,6 +11,8 @@ from engine.models.pieces import JsonPieces, Pieces, PieceVocabulary
 from engine.models.vocabulary import FINAL, Frame, Vocabulary
 
 T5_LANGUAGES = {"de": "German", "fr": "French", "ro": "Romanian"}
+_T5_CUTOFF = 114
+"""The length of all targets in T5's pretraining. It stops there even in the middle of a word."""
 CODES = ("bpecodes", "code", "codes", "bpe.code*")
 _FAIRSEQ_SPECIALS = ("<s>", "<pad>", "</s>", "<unk>")
 _FAIRSEQ_FRAME = Frame(start=2, end=2, padding=1)
@@ -27,7 +30,7 @@ def t5(checkpoint: Checkpoint, pair: LanguagePair) -> Vocabulary:
     own = checkpoint.folder / "spiece.model"
     pieces = Pieces(own) if own.exists() else JsonPieces(checkpoint.folder / "tokenizer.json")
     prompt = pieces.split(f"translate English to {T5_LANGUAGES[target]}:")[0]
-    return PieceVocabulary(pieces, pieces, _frame(checkpoint, prompt))
+    return PieceVocabulary(pieces, pieces, replace(_frame(checkpoint, prompt), cutoff=_T5_CUTOFF))
 
 
 def marian(checkpoint: Checkpoint, pair: LanguagePair) -> Vocabulary:

@@ -18,7 +18,10 @@ VARIANT = 1 << 21
 GAPS = (" ", "\u00a0", "\u202f", "")
 """The token n·VARIANT + t is t after the nth of these, from 1. The model reads it as t, and so is not thrown."""
 LITERAL = 1 << 24
-"""The token LITERAL + n stands for the character with code point n. The model reads it as its unknown token."""
+"""The token LITERAL + n stands for the character with code point n. The model reads it as its unknown token.
+
+With m·LITERAL instead, it reads the ASCII letter m.
+"""
 FINAL = "</w>"
 """Ends the last piece of a word, in a vocabulary whose pieces hold no spaces."""
 UNKNOWN = "\ufffd"
@@ -44,6 +47,8 @@ class Frame:
     """Opens each source, and tells a model of several languages which are meant."""
     lead: int | None = None
     """Goes to the decoder before `start`, where `start` names the target language."""
+    cutoff: int | None = None
+    """A length at which the model writes `end`, whether or not it has finished."""
 
 
 def after_gap(token: int, gap: str) -> int:
@@ -63,6 +68,7 @@ class Vocabulary(ABC):
     def __init__(self, source: Tokeniser, target: Tokeniser, frame: Frame, spellings: dict[int, str]) -> None:
         self.source, self.target, self.unknown = source, target, target.unknown
         self.start, self.end, self.prompt, self.lead = frame.start, frame.end, frame.prompt, frame.lead
+        self.cutoff = frame.cutoff
         self._spellings = spellings | {frame.start: "", frame.padding: "", frame.end: "", self.unknown: UNKNOWN}
 
     @abstractmethod
@@ -116,7 +122,11 @@ class Vocabulary(ABC):
 
     def readable(self, tokens: Ints) -> Ints:
         """Tokens as the network takes them."""
-        return np.where(tokens >= LITERAL, self.unknown, tokens % VARIANT)
+        return np.where(tokens >= LITERAL, self._letters[tokens // LITERAL], tokens % VARIANT)
+
+    @cached_property
+    def _letters(self) -> Ints:
+        return np.array([self.target.ids.get(chr(code), self.unknown) for code in range(128)])
 
     def _table(self, tokens: Iterable[int], otherwise: bool) -> Bools:
         """True for these tokens. With `take(mode="clip")`, literals and variants get `otherwise`."""

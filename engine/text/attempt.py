@@ -11,6 +11,7 @@ from engine.arrays import Floats
 from engine.decoding.hypothesis import Hypothesis
 from engine.models.vocabulary import UNKNOWN
 from engine.text.alignment import Alignment
+from engine.text.case import has_needless_capital, lower
 from engine.text.lexicon import guess_letter, per_million
 from engine.text.marks import place_marks
 from engine.text.numbers import check_numbers
@@ -21,6 +22,8 @@ from engine.text.spans import Kind, find_protected
 
 _LETTERS, _LETTERS_BEFORE = regex.compile(r"\w*"), regex.compile(r"(?r)\w*")
 _QUOTES = regex.compile(r'^\s*["„“«]\s*|\s*["“”»](?=\W{0,2}$)')
+_SMALL_START, _FULL_STOP = regex.compile(r"\p{Ll}+\b"), regex.compile(r"(?:\p{L}{5}|\))\.$")
+"""A shorter word before the stop may be an abbreviation."""
 _SPARE_SPACES = regex.compile(r"^ +| +$|(?<= ) +")
 
 
@@ -57,11 +60,25 @@ class Attempt:
         rendering.edit((*spaces.span(), "") for spaces in _SPARE_SPACES.finditer(rendering.text))
         if "…" in sentence.shown:
             rendering.edit((*dots.span(), "…") for dots in regex.finditer(r"\.\.\.", rendering.text))
+        self._leave_open()
         numbers = check_numbers(self._without_codes(sentence.shown), self._without_codes(rendering.text), sentence.pair)
         rendering.edit(numbers.edits)
         self.wrong_number = numbers.wrong
         counts = Counter(sentence.required)
         self.missing = [text for text in counts for _ in range(counts[text] - len(_occurrences(text, rendering.text)))]
+
+    def _leave_open(self) -> None:
+        """A model makes a whole sentence of a clause or a list item. Its capital and its full stop go again."""
+        rendering, shown = self.rendering, self.sentence.shown
+        if self.edited or not rendering.text:
+            return
+        is_own = not rendering.typed and not rendering.overruled(0, 1) and _SMALL_START.match(shown)
+        if is_own and has_needless_capital(rendering.text, self.sentence.pair.bases[1]):
+            rendering.replace(0, 1, lower(rendering.text[0]))
+        end, mark = len(rendering.text), shown[-1] * (shown[-1] in ",;")
+        is_own = _FULL_STOP.search(rendering.text, rendering.typed) and not rendering.overruled(end - 1, end)
+        if is_own and (mark or self.sentence.goes_on):
+            rendering.replace(end - 1, end, mark)
 
     def _without_codes(self, text: str) -> str:
         for required in self.sentence.required:

@@ -1,4 +1,4 @@
-"""Text in capitals, which models translate badly or not at all."""
+"""Letter case: text in capitals, which models translate badly or not at all, and text that begins without one."""
 
 from collections.abc import Callable
 
@@ -7,6 +7,17 @@ import regex
 from engine.text.lexicon import WORD, function_words, per_million
 
 _CAPITALS = regex.compile(r"\b\p{Lu}+(?:['’]\p{Lu}+)?\b(?:[ ,-]+\p{Lu}+(?:['’]\p{Lu}+)?\b){2,}")
+_NEVER_NOUNS = 1000
+"""Per million. Commoner words are articles, prepositions and the like."""
+_OWN_CAPITAL = {"de": ("Sie", "Ihr", "Ihre"), "en": ("I",)}
+
+
+def has_needless_capital(text: str, language: str) -> bool:
+    """Whether it opens with a word that has a capital only at the start of a sentence."""
+    word = regex.match(r"\p{Lu}\p{Ll}*\b", text)
+    return bool(
+        word and word[0] not in _OWN_CAPITAL.get(language, ()) and per_million(word[0], language) > _NEVER_NOUNS
+    )
 
 
 def is_shouted(text: str, language: str) -> bool:

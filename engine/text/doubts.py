@@ -14,6 +14,7 @@ _DOUBLED = regex.compile(r"\b(\p{L}{3,})(?: \p{Ll}{1,4}){0,2} \1\b")
 class Doubt(StrEnum):
     """The value is what a translator is told."""
 
+    CUT_OFF = "the draft breaks off"
     UNRELATED = "the draft may ignore its source"
     UNTRANSLATED = "the draft may be untranslated"
     INCOMPLETE = "the draft may be incomplete"
@@ -23,7 +24,7 @@ class Doubt(StrEnum):
     CHARACTER = "a character may be missing"
 
 
-GRAVITY = dict(zip(Doubt, (5, 4, 4, 2, 3, 2, 1), strict=True))
+GRAVITY = dict(zip(Doubt, (9, 5, 4, 4, 2, 3, 2, 1), strict=True))
 
 
 def _ignores_source(attempt: Attempt) -> bool:
@@ -61,6 +62,7 @@ def _is_repetitive(attempt: Attempt) -> bool:
 
 def doubts(attempt: Attempt) -> list[Doubt]:
     signs = (
+        len(attempt.hypothesis.tokens) == attempt.sentence.vocabulary.cutoff,
         _ignores_source(attempt),
         _is_untranslated(attempt),
         _is_incomplete(attempt),

@@ -19,6 +19,7 @@ from engine.text.plain import INLINE_CODE, OBJECT, Plain
 from engine.text.spans import Kind, Protected, find_protected
 
 STAND_IN = regex.compile(r"X\d+")
+_BETWEEN_WORDS = regex.compile(r"(?<=\w) [\w–—]")
 _PLACEHOLDER_OR_NAME = (Kind.PLACEHOLDER, Kind.NAME)
 
 
@@ -46,6 +47,11 @@ class Sentence:
 
     def part(self, start: int, end: int) -> Sentence:
         return replace(self, span=self.plain.trimmed(start, end))
+
+    @property
+    def goes_on(self) -> bool:
+        """Whether it was cut between two words."""
+        return bool(_BETWEEN_WORDS.match(self.plain.text, self.span[1]))
 
     @cached_property
     def _spans(self) -> list[Protected]:
