@@ -10,6 +10,7 @@ from engine.draft import Draft
 from engine.encoding import sentences_of
 from engine.languages import LanguagePair
 from engine.memory.datastore import Datastore
+from engine.memory.view import OWN_SUBJECT
 from engine.models.batching import in_streams, like_lengths
 from engine.models.runtime import Model
 from engine.policies.base import Batch, Policy, Settings
@@ -23,12 +24,15 @@ from engine.text.pairing import fitted
 from engine.text.plain import Plain
 from engine.text.sentence import Sentence
 from engine.text.typed import Typed
+from engine.text.typography import Typography, has_marks
 
 _LONG = 160
 """Tokens. Models that were trained on single sentences drop clauses of longer ones."""
 _BATCH_TOKENS, _MOST_ROWS = 1500, 48
 _MANY = 20
 """Rows from which a batch for each core is quicker than one for all."""
+_LATEST = 4000
+"""Tokens of the memory, from which its typography is read."""
 
 
 @dataclass
@@ -137,7 +141,20 @@ class Drafter:
         if self.termbase:
             steering = Steering(self.model, self.policy, self.datastore, self.termbase, self.beam, outcome.terms)
             outcome.attempts = list(map(steering.with_terms, outcome.attempts))
+        for attempt in outcome.attempts if self.policy.uses_text else ():
+            self._typeset(attempt)
         return outcome
+
+    def _typeset(self, attempt: Attempt) -> None:
+        """Quotation marks differ between kinds of text. They are set around codes, and on the memory's own subject."""
+        if not has_marks(attempt.rendering.text):
+            return
+        if not (typography := self.datastore.notes.get("typography")):
+            latest = self.datastore.index.records["token"][-_LATEST:].tolist()
+            typography = self.datastore.notes["typography"] = Typography.of(self.model.vocabulary.text(latest))
+        typography.set_apostrophes(attempt.rendering)
+        if attempt.sentence.required or self.batch([attempt.sentence]).views[0].familiarity >= OWN_SUBJECT:
+            typography.set_quotes(attempt.rendering)
 
     def _assemble(self, segment: Plain, outcomes: list[_Outcome], typed: Typed | None = None) -> Draft:
         attempts = [attempt for outcome in outcomes for attempt in outcome.attempts]

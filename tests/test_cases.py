@@ -180,6 +180,31 @@ def test_a_learnt_word_may_end_in_a_letter_that_the_model_lacks(translator):
     assert re.search(r"den FÄ( [^\W\d]+)+\.$", text), text
 
 
+def test_the_translators_apostrophe_is_kept_to():
+    with Translator.open("fr.db", source="en", target="fr", model=MODEL) as translator:
+        first = correct(translator, "Open the device.", "Ouvrez l’appareil.")
+        correct(translator, "Check the oil.", "Vérifiez l’huile.")
+        source = "The water at the school is cold."
+        assert re.fullmatch(r"L’eau .* l’école .*", translator.translate(source).text)
+        assert re.fullmatch(r"L'eau .* l’école .*", translator.translate(source, prefix="L'eau ").text)
+        translator.forget(first.id)
+        assert "l'école" in translator.translate(source).text
+
+
+def test_the_newest_quotation_marks_are_kept_to(translator):
+    for number, (opening, closing) in enumerate(["»«"] * 2 + ["„“"] * 4, 1):
+        translator.learn(f'Open "%s" in step {number}.', f"Öffnen Sie {opening}%s{closing} in Schritt {number}.")
+        if number in (2, 6):
+            assert f"{opening}%d{closing}" in translator.translate('Yesterday nobody could find "%d" anywhere.').text
+
+
+def test_a_bracket_from_the_memory_is_closed(translator):
+    for n in (11, 24, 36):
+        translator.learn(f"Check pump {n}, see page {n}0.", f"Pumpe {n} prüfen (siehe Seite {n}0).")
+    drafts = [translator.translate(f"Check pump 7, see page {n}{end}").text for n in (5, 19, 48) for end in ".,"]
+    assert [(text.count("("), text.count(")")) for text in drafts] == [(1, 1)] * 6, drafts
+
+
 @pytest.mark.parametrize("source", ["The kettle is hot.", "The room is clean.", "Breakfast is late."])
 def test_an_invention_is_replaced_or_marked(plain, source):
     draft = plain.translate(source)

@@ -8,6 +8,9 @@ import numpy as np
 from engine.arrays import Floats, Ints, Records
 from engine.memory.datastore import Datastore, Visit, spread_of
 
+OWN_SUBJECT = 0.8
+"""The familiarity below which a source is on another subject."""
+
 
 @dataclass(frozen=True)
 class View:
@@ -50,7 +53,7 @@ class View:
     @property
     def is_foreign(self) -> bool:
         """Whether there are enough sources to tell that this one is on another subject."""
-        return (self.datastore.can_tell_subjects or self.visit is not None) and self.familiarity < 0.8
+        return (self.datastore.can_tell_subjects or self.visit is not None) and self.familiarity < OWN_SUBJECT
 
     def records(self, rows: Ints) -> Records:
         """A row past the end gives the last one."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Records
 from engine.memory.passages import Standing
+from engine.memory.view import OWN_SUBJECT
 from engine.policies.base import Query
 from engine.policies.evidence import Evidence
 from engine.policies.gate import Verdict
@@ -15,14 +16,14 @@ from engine.text.lexicon import fold
 
 _LEAST_WEIGHT = 0.1
 _CLEAR_WEIGHT, _CLEAR_LEAD = 0.3, 0.3
-"""What it takes to overrule the model in text that the memory is not familiar with."""
+"""What it takes to overrule the model, unless the text is familiar and the translator has refused its token before."""
 _ALIKE = 0.62
 """The similarity from which a source is a variant of the same sentence."""
 _SAME_PHRASE = 0.95
 _LONE_VOICE = 0.7
 """The share of a token's votes from which one entry counts as its only witness."""
-_WELL_KNOWN, _SAME_SPOT = 0.4, 0.3
-"""The acquaintance of a source, and a neighbour's distance in spreads, from which any wording of one entry counts."""
+_DECISIVE_LEAD = 0.5
+"""From which any wording counts, in text on the memory's own subject."""
 _ENOUGH_RIVALS = 1000
 """Keys. Among fewer, a neighbour may be the nearest only because no other wording has been seen."""
 
@@ -44,10 +45,13 @@ def is_heard(query: Query, prior: Prior, probabilities: Floats, weight: Floats) 
     """Where the mixture stands. Elsewhere the model decides alone, so that unrelated text is left as it is."""
     heard, best = weight > _LEAST_WEIGHT, probabilities.argmax(1)
     for row in np.flatnonzero(heard & (best > 0)).tolist():
-        # A faint nudge only flips a near-tie, after which a draft may wander off.
         lead = probabilities[row, best[row]] - probabilities[row, 0]
-        is_clear = prior.is_familiar[row] or (weight[row] > _CLEAR_WEIGHT and lead > _CLEAR_LEAD)
-        heard[row] = _ends_word(query, prior, row, best[row]) or (is_clear and _is_backed(query, prior, row, best[row]))
+        # A faint nudge only flips a near-tie, after which a draft may wander off, or skip a word.
+        is_clear = weight[row] > _CLEAR_WEIGHT and lead > _CLEAR_LEAD
+        is_known_error = prior.is_familiar[row] and prior.evidence.refused[row, 0].any()
+        heard[row] = _ends_word(query, prior, row, best[row]) or (
+            (is_clear or is_known_error) and _is_backed(query, prior, row, best[row], lead)
+        )
     return heard
 
 
@@ -60,22 +64,23 @@ def _ends_word(query: Query, prior: Prior, row: int, candidate: int) -> bool:
     return bool(is_begun.any() and not vocabulary.opens_word(records["token"][0], query.history[row, 0]))
 
 
-def _is_backed(query: Query, prior: Prior, row: int, candidate: int) -> bool:
+def _is_backed(query: Query, prior: Prior, row: int, candidate: int, lead: float) -> bool:
     """Whether entries may overrule the model. Several make a habit; one alone speaks as far as its standing goes."""
     evidence, votes = prior.evidence, prior.verdict.votes[row, candidate]
     records, similarity, fit = evidence.neighbours.records[row], evidence.similarity[row], evidence.fit[row]
     if not (total := votes.sum()):
         return bool((evidence.refused[row, 0] & (similarity > _ALIKE)).any())  # a remembered error, and no more
-    source = query.batch.sources[query.sentences[row]].text_tokens
-    is_anchored = (records["anchor"][:, None] == source).any(1) & (records["standing"] != Standing.SLIP)
+    view, is_sound = query.batch.views[query.sentences[row]], records["standing"] != Standing.SLIP
+    is_anchored = (records["anchor"][:, None] == view.source).any(1) & is_sound
     if _fills_a_slot(records, similarity, is_anchored, votes):
         return False
     if votes[is_anchored & ((similarity > _ALIKE) | (fit > _SAME_PHRASE))].sum() > 0.3 * total:
         return True
+    is_at_home = view.familiarity >= OWN_SUBJECT and (len(view) >= _ENOUGH_RIVALS or view.visit)
+    if is_at_home and lead > _DECISIVE_LEAD and is_sound[votes.argmax()]:
+        return True
     if _is_habit(records, votes):
         return bool(prior.is_familiar[row] or votes[is_anchored].sum() > 0.7 * total)
-    if prior.is_familiar[row] and _is_same_spot(query, evidence, row, int(votes.argmax())):
-        return True
     spell, previous = (
         query.batch.model.vocabulary.spell,
         [token for token in query.history[row, :1].tolist() if token >= 0],
@@ -100,16 +105,6 @@ def _fills_a_slot(records: Records, similarity: Floats, is_anchored: Bools, vote
 
 def _is_habit(records: Records, votes: Floats) -> bool:
     return bool(votes[records["entry"] == records["entry"][votes.argmax()]].sum() < _LONE_VOICE * votes.sum())
-
-
-def _is_same_spot(query: Query, evidence: Evidence, row: int, neighbour: int) -> bool:
-    """A source that is made of the memory's phrases has come to where this neighbour was written."""
-    view, record = query.batch.views[query.sentences[row]], evidence.neighbours.records[row, neighbour]
-    if view.acquaintance <= _WELL_KNOWN or (len(view) < _ENOUGH_RIVALS and not view.visit):
-        return False
-    is_near = evidence.neighbours.distances[row, neighbour] < _SAME_SPOT * view.spread
-    goes_on = record["history"][0] == query.history[row, 0] >= 0  # a sentence's start is no phrase in common
-    return bool(is_near and goes_on and record["standing"] != Standing.SLIP)
 
 
 def _differ_in_ending(one: str, other: str) -> bool:

@@ -24,6 +24,7 @@ _LETTERS, _LETTERS_BEFORE = regex.compile(r"\w*"), regex.compile(r"(?r)\w*")
 _QUOTES = regex.compile(r'^\s*["„“«]\s*|\s*["“”»](?=\W{0,2}$)')
 _SMALL_START, _FULL_STOP = regex.compile(r"\p{Ll}+\b"), regex.compile(r"(?:\p{L}{5}|\))\.$")
 """A shorter word before the stop may be an abbreviation."""
+_OPEN_BRACKET = regex.compile(r"\([^()]+(?=[.,;]$)")
 _SPARE_SPACES = regex.compile(r"^ +| +$|(?<= ) +")
 
 
@@ -61,6 +62,7 @@ class Attempt:
         if "…" in sentence.shown:
             rendering.edit((*dots.span(), "…") for dots in regex.finditer(r"\.\.\.", rendering.text))
         self._leave_open()
+        self._close_bracket()
         numbers = check_numbers(self._without_codes(sentence.shown), self._without_codes(rendering.text), sentence.pair)
         rendering.edit(numbers.edits)
         self.wrong_number = numbers.wrong
@@ -79,6 +81,13 @@ class Attempt:
         is_own = _FULL_STOP.search(rendering.text, rendering.typed) and not rendering.overruled(end - 1, end)
         if is_own and (mark or self.sentence.goes_on):
             rendering.replace(end - 1, end, mark)
+
+    def _close_bracket(self) -> None:
+        """A bracket from the memory stays open, since the model sees none to close in the source."""
+        rendering, shown = self.rendering, self.sentence.shown
+        found = _OPEN_BRACKET.search(rendering.text, rendering.typed)
+        if found and shown.count("(") == shown.count(")") and rendering.text.count("(") > rendering.text.count(")"):
+            rendering.replace(found.end(), found.end(), ")")
 
     def _without_codes(self, text: str) -> str:
         for required in self.sentence.required:
