@@ -128,6 +128,13 @@ class Vocabulary(ABC):
     def _letters(self) -> Ints:
         return np.array([self.target.ids.get(chr(code), self.unknown) for code in range(128)])
 
+    @cached_property
+    def bare_numbers(self) -> dict[int, int]:
+        """For each token of digits and a closing mark, the token of those digits alone."""
+        digits = {text: token for token, text in self._spellings.items() if text.lstrip().isdigit()}
+        marked = ((token, text[:-1]) for token, text in self._spellings.items() if text.endswith((".", ",", ")")))
+        return {token: digits[text] for token, text in marked if text in digits}
+
     def _table(self, tokens: Iterable[int], otherwise: bool) -> Bools:
         """True for these tokens. With `take(mode="clip")`, literals and variants get `otherwise`."""
         table = np.zeros(max(self._spellings) + 2, bool)

@@ -9,6 +9,7 @@ from engine.memory.policy_store import Feedback
 from engine.policies.base import TINY, Policy, Proposal, Query, Settings
 from engine.policies.evidence import CANDIDATES, FROM_MODEL, Witness
 from engine.policies.gate import SHIPPED, judge, read_weights
+from engine.policies.numerals import with_bare_numbers
 from engine.policies.restraint import Prior, is_heard
 
 _SITUATIONS = 48
@@ -65,9 +66,8 @@ class Auto(Policy):
         heard = is_heard(query, prior, mixed / total[:, None], weight)[:, None]
         log_probs = np.where(heard, np.log(mixed / total[:, None]), evidence.log_probs)
         log_probs[~evidence.distinct | (~heard & _ONLY_FROM_MEMORY)] = -np.inf
-        return Proposal(
-            evidence.candidates, log_probs, memory / mixed * heard, weight * heard[:, 0], evidence.neighbours
-        )
+        tokens = with_bare_numbers(query, prior)
+        return Proposal(tokens, log_probs, memory / mixed * heard, weight * heard[:, 0], evidence.neighbours)
 
     def review(self, query: Query, target: Ints) -> Feedback | None:
         """The label is the neighbours' share in the probability of the confirmed token."""
