@@ -120,7 +120,7 @@ class Placer:
         inside = np.array([gap[0] <= start < gap[1] for start, _ in alignment.target])
         links, start = alignment.links, self.occurrence.span[0]
         return any(
-            links[inside, i].max() > max(0.15, links[~inside, i].max(initial=0))
+            links[inside, i].max() > links[~inside, i].max(initial=0.15)
             or (self._is_learnt and alignment.source[i][1] < start and alignment.swallows_modifier(gap, i + 1))
             for i in self._neighbours(alignment)
         )

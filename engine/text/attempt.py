@@ -74,12 +74,12 @@ class Attempt:
         rendering, shown = self.rendering, self.sentence.shown
         if self.edited or not rendering.text:
             return
-        is_own = not rendering.typed and not rendering.overruled(0, 1) and _SMALL_START.match(shown)
-        if is_own and has_needless_capital(rendering.text, self.sentence.pair.bases[1]):
+        has_own_start = not rendering.typed and not rendering.overruled(0, 1) and _SMALL_START.match(shown)
+        if has_own_start and has_needless_capital(rendering.text, self.sentence.pair.bases[1]):
             rendering.replace(0, 1, lower(rendering.text[0]))
         end, mark = len(rendering.text), shown[-1] * (shown[-1] in ",;")
-        is_own = _FULL_STOP.search(rendering.text, rendering.typed) and not rendering.overruled(end - 1, end)
-        if is_own and (mark or self.sentence.goes_on):
+        has_own_stop = _FULL_STOP.search(rendering.text, rendering.typed) and not rendering.overruled(end - 1, end)
+        if has_own_stop and (mark or self.sentence.goes_on):
             rendering.replace(end - 1, end, mark)
 
     def _close_bracket(self) -> None:
