@@ -44,6 +44,11 @@ def learning(system, rows):
         system.learn(row.source, row.target)
 
 
+def set_beam(systems, beam):
+    for each in systems.values():
+        each.beam = beam
+
+
 def in_turns(rows, count):
     chosen = rows[:: max(len(rows) // count, 1)][:count]
     return [chosen[start::ROUNDS] for start in range(ROUNDS)]
@@ -62,7 +67,7 @@ def command(*arguments, stdin=""):
     return time.perf_counter() - start, int(done.stdout.split()[-1]) // 1000
 
 
-def large(arguments, stack, peer, taught, rows):
+def large(arguments, stack, peers, taught, rows):
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
     path, empty, tmx = folder / "large.db", folder / "empty.db", write_tmx(arguments.data, folder / "large.tmx")
     seconds, _ = command("memory", "import", tmx, "--memory", path, "--model", arguments.model)
@@ -81,7 +86,7 @@ def large(arguments, stack, peer, taught, rows):
         show(f"{name}: start to first draft", f"{opening[name]:.2f} s", f"{peak} MB of RAM for 60 rows")
         singly(each, taught[:3]), learning(each, taught[:3])
     turns, memory = in_turns(rows, arguments.singles), systems["300,000"].memory
-    compare("One at a time", {"CTranslate2": peer, "auto, 300,000": systems["300,000"]}, turns, singly)
+    compare("One at a time", peers | {"auto, 300,000": systems["300,000"]}, turns, singly)
     compare("Learning", systems, turns, learning)
     lookups = {
         "fuzzy match": lambda: [memory.matches(row.source) for row in turns[0]],
@@ -92,7 +97,9 @@ def large(arguments, stack, peer, taught, rows):
 
 def main(arguments, name):
     path = arguments.data / "documents" / f"{name}.en-de.tsv"
-    rows, peer, parts = pairs(path), CTranslate2(arguments.model, intra_threads=2), arguments.parts
+    rows, parts = pairs(path), arguments.parts
+    # Which of the two is quicker depends on the machine.
+    peers = {f"CTranslate2, {count} threads": CTranslate2(arguments.model, intra_threads=count) for count in (1, 2)}
     known = {row.source for row in rows[:ENTRIES]}
     new = list({row.source: row for row in rows if row.source not in known}.values())[: arguments.rows]
     show(name, f"{len(new)} new rows")
@@ -103,26 +110,27 @@ def main(arguments, name):
         learning(ours["auto"], rows[:ENTRIES])
         ours["kok"].memory = ours["auto"].memory
         ours["kok"]._adaptation = None
-        for each in (peer, *ours.values()):
+        for each in (*peers.values(), *ours.values()):
             at_once(each, rows[:20]), singly(each, rows[:2])
         turns, both = in_turns(new, arguments.singles), {policy: ours[policy] for policy in ("none", "auto")}
         if "single" in parts:
-            compare("One at a time", {"CTranslate2": peer} | ours, turns, singly)
+            compare("One at a time", peers | ours, turns, singly)
             few = [turn[:2] for turn in turns]
-            compare("A few", {"CTranslate2": peer, "transformers": Transformers(arguments.model)}, few, singly)
+            compare("A few", peers | {"transformers": Transformers(arguments.model)}, few, singly)
         if "beam" in parts:
-            peer.beam = ours["auto"].beam = 4
-            compare("Beam 4", {"CTranslate2": peer, "auto": ours["auto"]}, [turn[::2] for turn in turns], singly)
-            peer.beam = ours["auto"].beam = 1
+            systems = peers | {"auto": ours["auto"]}
+            set_beam(systems, 4)
+            compare("Beam 4", systems, [turn[::2] for turn in turns], singly)
+            set_beam(systems, 1)
         if "file" in parts:
             streams = partial(CTranslate2, arguments.model, inter_threads=2, intra_threads=1)
-            peers = {f"CTranslate2, 2 × batch {size}": streams(size) for size in (16, 32)}
-            compare("As a file", peers | both, [new], at_once)
+            batched = {f"CTranslate2, 2 × batch {size}": streams(size) for size in (16, 32)}
+            compare("As a file", batched | both, [new], at_once)
         if "learning" in parts:
             systems = {"tuning": OnlineTuner(arguments.model, "de"), "auto": ours["auto"]}
             compare("Learning", systems, [turn[::2] for turn in turns], learning)
         if "large" in parts:
-            large(arguments, stack, peer, rows, new)
+            large(arguments, stack, peers, rows, new)
 
 
 if __name__ == "__main__":
