@@ -138,6 +138,7 @@ class Drafter:
         return best
 
     def _steer(self, outcome: _Outcome) -> _Outcome:
+        """Bring it into line with the translator's terms and typography."""
         if self.termbase:
             steering = Steering(self.model, self.policy, self.datastore, self.termbase, self.beam, outcome.terms)
             outcome.attempts = list(map(steering.with_terms, outcome.attempts))
