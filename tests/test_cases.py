@@ -9,9 +9,12 @@ import pytest
 from conftest import MODEL, correct
 
 from engine import Context, Pair, Translator
+from engine.decoding.search import follow
 from engine.errors import StorageError
 from engine.memory.entry import Selection
 from engine.policies import table
+from engine.text.attempt import Attempt
+from engine.text.plain import Plain
 
 POLICIES = [name for name, policy in table.POLICIES.items() if not policy.needs_weights]
 
@@ -151,7 +154,7 @@ def test_a_very_long_sentence_is_translated_whole(plain):
 
 @pytest.mark.parametrize(("language", "count", "last"), [("de", 6, "Sonntag"), ("fr", 5, "dimanche")])
 def test_a_translation_that_outgrows_the_model_is_finished(language, count, last):
-    """The source fits, but its translation is longer than T5 will write."""
+    """Its translation is longer than T5 will write. In French, only the first try shows that."""
     parts = ["hoses", "valves", "gaskets", "filters", "bearings", "sensors"][:count]
     source = ", ".join(f"the {part} are thoroughly inspected and then lubricated by our staff" for part in parts)
     with Translator.open("m.db", source="en", target=language, model=MODEL) as translator:
@@ -198,11 +201,25 @@ def test_the_newest_quotation_marks_are_kept_to(translator):
             assert f"{opening}%d{closing}" in translator.translate('Yesterday nobody could find "%d" anywhere.').text
 
 
-def test_a_bracket_from_the_memory_is_closed(translator):
+def test_the_memory_decides_what_follows_a_number(translator):
     for n in (11, 24, 36):
         translator.learn(f"Check pump {n}, see page {n}0.", f"Pumpe {n} prüfen (siehe Seite {n}0).")
     drafts = [translator.translate(f"Check pump 7, see page {n}{end}").text for n in (5, 19, 48) for end in ".,"]
     assert [(text.count("("), text.count(")")) for text in drafts] == [(1, 1)] * 6, drafts
+
+
+@pytest.mark.parametrize(
+    ("source", "written", "closed"),
+    [
+        ("Check it, see page 19.", "Prüfen (siehe Seite 19.", "Prüfen (siehe Seite 19)."),
+        ("Check it (see page 19.", "Prüfen (siehe Seite 19.", "Prüfen (siehe Seite 19."),
+    ],
+)
+def test_a_bracket_is_closed_unless_the_source_leaves_it_open(plain, source, written, closed):
+    drafter, vocabulary = plain._drafter(plain.model), plain.model.vocabulary
+    (sentence,) = drafter.sentences(Plain.of(source))
+    found = follow(drafter.batch([sentence]), drafter.policy, (*vocabulary.write(written), vocabulary.end))
+    assert Attempt(sentence, found).rendering.text == closed
 
 
 @pytest.mark.parametrize("source", ["The kettle is hot.", "The room is clean.", "Breakfast is late."])
