@@ -113,14 +113,14 @@ def test_a_restart_loses_no_acknowledged_entry(url, cluster):
 
 async def test_the_editor_outlives_an_outage_and_keeps_no_password(url, cluster, home, monkeypatch):
     monkeypatch.setattr("engine.memory.postgres._RESTART_SECONDS", 0)
-    monkeypatch.setattr("workbench.tui.editing._RETRY_SECONDS", 0.3)
+    monkeypatch.setattr("workbench.tui.courier._RETRY_SECONDS", 0.3)
     async with editing("One\nTwo\nThree\n", memory=url, model="none") as user:
         await user.sees("no model")
         await user.confirm("Eins")
         cluster.stop()
         try:
             await user.press(*"Zwei", "enter", *"Dr")
-            await user.until(lambda: user.editing._retry)
+            await user.until(lambda: user.editing.courier._retry)
             assert PASSWORD not in user.screen
         finally:
             cluster.start()

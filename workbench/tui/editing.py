@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,21 +13,19 @@ from textual.containers import Container, Vertical, VerticalScroll
 from textual.content import Content
 from textual.message import Message
 from textual.screen import Screen
-from textual.timer import Timer
 from textual.widgets import Static, TextArea
 
 from engine.errors import EmendaError
 from engine.memory.location import short_name
 from engine.text.spans import find_protected
 from workbench.desk.desk import Desk
-from workbench.desk.errands import run_errand
 from workbench.desk.opening import Sitting
 from workbench.display import one_line, visible
 from workbench.formats.document import Segment
-from workbench.journal import Errand
 from workbench.tui import commands
 from workbench.tui.aids import Aids, Facts
 from workbench.tui.checker import Checker
+from workbench.tui.courier import Courier
 from workbench.tui.drafts import Drafts, Prepared
 from workbench.tui.ghost import Ghost
 from workbench.tui.segment_list import Row, SegmentList
@@ -37,9 +34,7 @@ from workbench.tui.view import View
 from workbench.tui.worker import Lane, Worker, explain
 
 if TYPE_CHECKING:
-    from engine import Draft, Term, Translator
-
-_RETRY_SECONDS = 5
+    from engine import Draft
 
 
 @dataclass
@@ -88,10 +83,8 @@ class EditingScreen(Screen[None]):
         self._target_pane = Vertical(self.editor, self.ghost, id="target-pane")
         self.index, self.engine_name = self.desk.listed[0], "loading the model"
         self.draft: str | None = None
-        self.new_terms: list[Term] = []
-        self._errands_done: set[str] = set()
+        self.courier: Courier = Courier(self)
         self._shows_an_answer = False
-        self._retry: Timer | None = None
         self._background: set[asyncio.Task[None]] = set()
 
     def compose(self) -> ComposeResult:
@@ -103,7 +96,7 @@ class EditingScreen(Screen[None]):
     def on_mount(self) -> None:
         self.worker = Worker(self.sitting, self._report)
         self.start(self._await_opening())
-        self.tell_memory()
+        self.courier.send()
         keys, last = self.job.document.keys, self.job.settings.get("segment")
         self.go_to(keys.index(last) if last in keys else next(self.view.open_after(-1), self.index))
         for notice in self.job.document.notices:
@@ -113,7 +106,7 @@ class EditingScreen(Screen[None]):
         self.stop(None)
         self.worker.stop()
         with suppress(EmendaError):  # the errands are then done again next time
-            self._settle()
+            self.courier.settle()
 
     @property
     def segment(self) -> Segment:
@@ -305,47 +298,3 @@ class EditingScreen(Screen[None]):
     def _choose(self, event: SegmentList.Chosen) -> None:
         self.note_typing()
         self.go_to(event.index)
-
-    def tell_memory(self) -> None:
-        """Send the job's errands. After a failure they wait, in order, and are sent again."""
-        if self.job.errands:
-            self.drafts.expire()
-            task = partial(self._run_errands, list(self.job.errands))
-            self.start(self._report_errands(asyncio.wrap_future(self.worker.submit(task, Lane.WRITE))))
-
-    def _tell_again(self) -> None:
-        self._retry = None
-        self.tell_memory()
-        self.start(self._announce_return(), "return")
-
-    async def _announce_return(self) -> None:
-        await self.worker.call(lambda translator: translator.memory.model, Lane.DRAFT)
-        if self._errands_done >= {errand.name for errand in self.job.errands}:
-            self.say("The memory has now learnt all that you confirmed.")
-            self.redraft()
-
-    def _run_errands(self, errands: list[Errand], translator: Translator) -> list[Term]:
-        terms = []
-        for errand in errands:
-            if errand.name not in self._errands_done:
-                terms += run_errand(translator, self.job.identity, errand)
-                self._errands_done.add(errand.name)
-        return terms
-
-    def _settle(self) -> None:
-        if self._errands_done and "taught" not in self.job.settings:
-            self.job.remember(taught="yes")
-        self.job.settle(self._errands_done)
-
-    async def _report_errands(self, result: asyncio.Future[list[Term]]) -> None:
-        try:
-            terms = await asyncio.shield(result)
-        except EmendaError as error:
-            self._retry = self._retry or self.set_timer(_RETRY_SECONDS, self._tell_again)
-            raise EmendaError(f"Your work is kept, but the memory has yet to learn it: {error}") from error
-        self._settle()
-        if terms:
-            self.new_terms = terms
-            listed = ", ".join(f"{term.source} → {term.target}" for term in terms)
-            self.say(f"New term: {listed}. Shift+F8 drops it.")
-            await self.checker.load_terms()

@@ -80,6 +80,6 @@ async def replace(screen: EditingScreen) -> None:
         try:
             screen.desk.replace(changes)
         finally:
-            screen.tell_memory()
+            screen.courier.send()
         screen.go_to(screen.index)
         screen.say(f"Replaced in {counted(len(changes), 'segment')}. F9 takes it back.")

@@ -22,7 +22,7 @@ def confirm(screen: EditingScreen) -> None:
         try:
             filled = desk.confirm(index, text, screen.draft)
         finally:
-            screen.tell_memory()
+            screen.courier.send()
         errors = [each.message for each in screen.checker.findings(index, text) if each.is_error]
         told = [f"Segment {index + 1} is confirmed" + (f", but: {'; '.join(errors)}." if errors else ".")]
         told += [f"Filled {counted(filled, 'repetition')}."] * bool(filled)
@@ -38,7 +38,7 @@ def undo(screen: EditingScreen) -> None:
     try:
         step = screen.desk.undo()
     finally:
-        screen.tell_memory()
+        screen.courier.send()
     screen.drafts.expire(with_list=True)
     screen.go_to(step.index)
     screen.start(screen.checker.load_terms(), "terms")
@@ -134,7 +134,7 @@ async def comment(screen: EditingScreen) -> None:
 
 
 def _redivided(screen: EditingScreen, told: str) -> None:
-    screen.tell_memory()
+    screen.courier.send()
     screen.view.show(None)
     screen.drafts.expire(with_list=True)
     screen.go_to(screen.index)

@@ -107,9 +107,9 @@ async def add_term(screen: EditingScreen) -> None:
 async def drop_terms(screen: EditingScreen) -> None:
     """Those just announced, or else this segment's learnt ones."""
     here = [each.term for each in screen.aids.facts.terms if each.choices and each.term.entry_id]
-    if not (sources := [term.source for term in screen.new_terms or here]):
+    if not (sources := [term.source for term in screen.courier.new_terms or here]):
         return screen.say("There is no learnt term to drop here.")
-    screen.new_terms = []
+    screen.courier.new_terms = []
     await screen.worker.call(lambda t: [t.memory.drop_term(each, learnt_only=True) for each in sources], Lane.WRITE)
     screen.redraft()
     return screen.say(f"Dropped the term for {', '.join(sources)}. Its segment stays learnt.")
